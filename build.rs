@@ -24,7 +24,10 @@ fn hash(path: &Path, hasher: &mut DefaultHasher) -> std::io::Result<()> {
         hasher.write(&std::fs::read(path)?);
         return Ok(());
     }
-    let mut entries = path.read_dir()?.map(|entry| entry.map(|entry| entry.path())).collect::<Result<Vec<_>, _>>()?;
+    let mut entries = path
+        .read_dir()?
+        .map(|entry| entry.map(|entry| entry.path()))
+        .collect::<Result<Vec<_>, _>>()?;
     entries.sort();
     entries.iter().try_for_each(|entry| hash(entry, hasher))
 }
@@ -35,6 +38,9 @@ fn main() -> std::io::Result<()> {
         println!("cargo::rerun-if-changed=src/{name}");
         hash(&Path::new("src").join(name), &mut hasher)?;
     }
-    println!("cargo::rustc-env=EMBERLOG_INDEX_VERSION={:016x}", hasher.finish());
+    println!(
+        "cargo::rustc-env=EMBERLOG_INDEX_VERSION={:016x}",
+        hasher.finish()
+    );
     Ok(())
 }

@@ -57,7 +57,12 @@ impl Output<'_> {
     fn file(&mut self) -> io::Result<&mut BufWriter<File>> {
         if self.file.is_none() {
             self.segment = (self.segment.0 + 1, 0);
-            let Args { output, codec, segment_mib, .. } = self.args;
+            let Args {
+                output,
+                codec,
+                segment_mib,
+                ..
+            } = self.args;
             let mut file = match segment_mib {
                 None => File::create(output)?,
                 Some(_) => {
@@ -85,7 +90,11 @@ impl Output<'_> {
 impl Write for Output<'_> {
     /// Takes whole lines.
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        if self.args.segment_mib.is_some_and(|mib| self.segment.1 + line.len() > mib << 20) {
+        if self
+            .args
+            .segment_mib
+            .is_some_and(|mib| self.segment.1 + line.len() > mib << 20)
+        {
             self.emit()?;
             self.file.take().map_or(Ok(()), |mut file| file.flush())?;
         }
@@ -93,7 +102,9 @@ impl Write for Output<'_> {
         self.segment.1 += line.len();
         match (self.args.codec.as_str(), &mut self.frame) {
             ("zstd", Some(frame)) => frame.write_all(line)?,
-            ("zstd", frame) => frame.insert(zstd::Encoder::new(Vec::new(), 1)?).write_all(line)?,
+            ("zstd", frame) => frame
+                .insert(zstd::Encoder::new(Vec::new(), 1)?)
+                .write_all(line)?,
             _ => self.pending.extend(line),
         }
         if self.pending.len() > 8 << 20 {
@@ -103,7 +114,11 @@ impl Write for Output<'_> {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        if matches!(self.args.codec.as_str(), "zstd" | "snappy") { self.emit() } else { Ok(()) }
+        if matches!(self.args.codec.as_str(), "zstd" | "snappy") {
+            self.emit()
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -115,9 +130,15 @@ fn plan(first_id: i64, operators: i64) -> Value {
         ("peak memory", first_id + 2, "size"),
     ];
     let (left, right) = (operators / 2, (operators - 1) / 2);
-    let children = [(first_id + 3, left), (first_id + 3 + 3 * left, right)].into_iter().filter(|(_, size)| *size > 0);
+    let children = [(first_id + 3, left), (first_id + 3 + 3 * left, right)]
+        .into_iter()
+        .filter(|(_, size)| *size > 0);
     let name = ["Scan parquet", "Project", "SortMergeJoin"][operators.min(3) as usize - 1];
-    operator(name, &metrics, children.map(|(id, size)| plan(id, size)).collect())
+    operator(
+        name,
+        &metrics,
+        children.map(|(id, size)| plan(id, size)).collect(),
+    )
 }
 
 fn make_up<'a>(args: &Args, output: Output<'a>) -> Output<'a> {
@@ -129,7 +150,10 @@ fn make_up<'a>(args: &Args, output: Output<'a>) -> Output<'a> {
         json!({"spark.executor.memory": "8g"}),
     );
     (0..args.executors).for_each(|executor| {
-        writer.add_executor(&format!("ip-10-0-{}-{}.internal", executor / 250, executor % 250), 4)
+        writer.add_executor(
+            &format!("ip-10-0-{}-{}.internal", executor / 250, executor % 250),
+            4,
+        )
     });
     for job in 0..args.jobs {
         let first_id = job * args.operators * 3;
@@ -138,7 +162,11 @@ fn make_up<'a>(args: &Args, output: Output<'a>) -> Output<'a> {
             let updates = (first_id..first_id + (args.operators * 3).min(12))
                 .map(|id| (id, [bytes / 50, millis / 2, 262_144][id as usize % 3]))
                 .collect();
-            let (input, shuffle_write, shuffle_read) = if reads { (bytes, bytes / 7, 0) } else { (0, 0, bytes) };
+            let (input, shuffle_write, shuffle_read) = if reads {
+                (bytes, bytes / 7, 0)
+            } else {
+                (0, 0, bytes)
+            };
             Task {
                 input,
                 shuffle_write,
@@ -148,9 +176,16 @@ fn make_up<'a>(args: &Args, output: Output<'a>) -> Output<'a> {
                 ..Task::lasting(millis)
             }
         };
-        let stages = vec![(0..args.tasks).map(|_| task(true)).collect(), vec![task(false)]];
+        let stages = vec![
+            (0..args.tasks).map(|_| task(true)).collect(),
+            vec![task(false)],
+        ];
         let work = |writer: &mut Writer<_>| {
-            writer.query(&format!("report {job}"), plan(first_id, args.operators), |writer, _| writer.job(stages, None))
+            writer.query(
+                &format!("report {job}"),
+                plan(first_id, args.operators),
+                |writer, _| writer.job(stages, None),
+            )
         };
         if args.streaming {
             let state = json!([{"operatorName": "stateStoreSave", "numRowsTotal": 5_000 + job % 97, "memoryUsedBytes": 900_000, "customMetrics": {}}]);
@@ -164,7 +199,13 @@ fn make_up<'a>(args: &Args, output: Output<'a>) -> Output<'a> {
 
 fn main() -> io::Result<()> {
     let args = Args::parse();
-    let mut output = Output { args: &args, file: None, frame: None, pending: Vec::new(), segment: (0, 0) };
+    let mut output = Output {
+        args: &args,
+        file: None,
+        frame: None,
+        pending: Vec::new(),
+        segment: (0, 0),
+    };
     if args.stdin {
         let (mut lines, mut line) = (io::stdin().lock(), Vec::new());
         while lines.read_until(b'\n', &mut line)? > 0 {

@@ -7,7 +7,11 @@ pub const SOURCE: &str = "demo:";
 
 /// [`Node::locate`], which also knows [`SOURCE`].
 pub fn locate(source: &std::ffi::OsStr) -> anyhow::Result<Node> {
-    if source == SOURCE { Ok(directory()) } else { Node::locate(source) }
+    if source == SOURCE {
+        Ok(directory())
+    } else {
+        Node::locate(source)
+    }
 }
 
 pub fn directory() -> Node {

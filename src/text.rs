@@ -16,7 +16,9 @@ fn escape(text: &str, newline: &'static str, tab: &'static str) -> String {
             '\n' => safe.push_str(newline),
             '\r' if text[at..].starts_with("\r\n") => {}
             '\t' => safe.push_str(tab),
-            c if is_unsafe(c) && u32::from(c) < 0x100 => safe.push_str(&format!("\\x{:02x}", u32::from(c))),
+            c if is_unsafe(c) && u32::from(c) < 0x100 => {
+                safe.push_str(&format!("\\x{:02x}", u32::from(c)))
+            }
             c if is_unsafe(c) => safe.push_str(&format!("\\u{:04x}", u32::from(c))),
             c => safe.push(c),
         }
@@ -26,31 +28,53 @@ fn escape(text: &str, newline: &'static str, tab: &'static str) -> String {
 
 /// The text on one line, with control characters spelled out.
 pub fn line(text: &str) -> Cow<'_, str> {
-    if text.contains(is_unsafe) { escape(text, " ", " ").into() } else { text.into() }
+    if text.contains(is_unsafe) {
+        escape(text, " ", " ").into()
+    } else {
+        text.into()
+    }
 }
 
 /// The text with its line breaks kept, tabs as spaces, and other control characters spelled out.
 pub fn block(text: &str) -> Cow<'_, str> {
-    if text.contains(|c| c != '\n' && is_unsafe(c)) { escape(text, "\n", "    ").into() } else { text.into() }
+    if text.contains(|c| c != '\n' && is_unsafe(c)) {
+        escape(text, "\n", "    ").into()
+    } else {
+        text.into()
+    }
 }
 
 /// The text as a CSV cell that no spreadsheet evaluates.
 pub fn spreadsheet_cell(text: &str) -> Cow<'_, str> {
     let safe = block(text);
-    if safe.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{safe}").into() } else { safe }
+    if safe.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{safe}").into()
+    } else {
+        safe
+    }
 }
 
 /// A message as a sentence: with a capital, unless it begins with a name such as a file's.
 pub fn sentence(message: &str) -> String {
-    let is_word = message.split(' ').next().is_some_and(|first| first.bytes().all(|byte| byte.is_ascii_lowercase()));
-    let (first, rest) =
-        message.split_at(if is_word && !message.starts_with("eventlog") { message.ceil_char_boundary(1) } else { 0 });
+    let is_word = message
+        .split(' ')
+        .next()
+        .is_some_and(|first| first.bytes().all(|byte| byte.is_ascii_lowercase()));
+    let (first, rest) = message.split_at(if is_word && !message.starts_with("eventlog") {
+        message.ceil_char_boundary(1)
+    } else {
+        0
+    });
     first.to_uppercase() + rest
 }
 
 /// Terminal columns that the text takes.
 pub fn width(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { unicode_width::UnicodeWidthStr::width(text) }
+    if text.is_ascii() {
+        text.len()
+    } else {
+        unicode_width::UnicodeWidthStr::width(text)
+    }
 }
 
 /// The length in bytes of the longest prefix that fits in `columns`.
@@ -58,7 +82,11 @@ fn fitting_prefix(text: &str, columns: usize) -> usize {
     let mut used = 0;
     for (at, c) in text.char_indices() {
         // The emoji selector widens the character before it.
-        used += if c == '\u{fe0f}' { 1 } else { c.width().unwrap_or(0) };
+        used += if c == '\u{fe0f}' {
+            1
+        } else {
+            c.width().unwrap_or(0)
+        };
         if used > columns {
             return at;
         }
@@ -88,7 +116,10 @@ pub fn fit_ends(text: &str, columns: usize) -> Cow<'_, str> {
     }
     let start = fit(text, columns / 3 + 1);
     let end = line(&text[text.floor_char_boundary(text.len().saturating_sub(4 * columns))..]);
-    let from = end.char_indices().map(|(at, _)| at).find(|at| width(&end[*at..]) + width(&start) <= columns);
+    let from = end
+        .char_indices()
+        .map(|(at, _)| at)
+        .find(|at| width(&end[*at..]) + width(&start) <= columns);
     format!("{start}{}", &end[from.unwrap_or(end.len())..]).into()
 }
 
@@ -101,7 +132,10 @@ pub fn wrap(mut line: &str, columns: usize) -> Vec<&str> {
             rows.push(line);
             return rows;
         }
-        let end = line[..hard].rfind(' ').filter(|space| *space > hard / 2).map_or(hard, |space| space + 1);
+        let end = line[..hard]
+            .rfind(' ')
+            .filter(|space| *space > hard / 2)
+            .map_or(hard, |space| space + 1);
         rows.push(&line[..end]);
         line = &line[end..];
     }
@@ -110,7 +144,10 @@ pub fn wrap(mut line: &str, columns: usize) -> Vec<&str> {
 /// The offset after the JSON string whose opening quote is at `start`, or the end if it is not closed.
 pub fn json_string_end(json: &[u8], start: usize) -> usize {
     let mut at = start + 1;
-    while let Some(next) = json.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+    while let Some(next) = json
+        .get(at..)
+        .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+    {
         at += next + 1;
         if json[at - 1] == b'"' {
             return at;
@@ -126,7 +163,11 @@ pub fn indent_json(json: &str) -> String {
     let (mut pretty, mut depth, mut rest) = (String::new(), 0usize, json.trim());
     while let Some(first) = rest.bytes().next() {
         let is_empty_pair = rest.starts_with("{}") || rest.starts_with("[]");
-        let length = if first == b'"' { json_string_end(rest.as_bytes(), 0) } else { 1 + usize::from(is_empty_pair) };
+        let length = if first == b'"' {
+            json_string_end(rest.as_bytes(), 0)
+        } else {
+            1 + usize::from(is_empty_pair)
+        };
         let (token, after) = rest.split_at(rest.ceil_char_boundary(length));
         let new_line = |depth: usize| format!("\n{:1$}", "", 2 * depth.min(DEEPEST_INDENT));
         match token {
@@ -141,7 +182,11 @@ pub fn indent_json(json: &str) -> String {
             ":" => pretty.push_str(": "),
             _ => pretty.push_str(token),
         }
-        rest = if matches!(token, "{" | "[" | "," | ":") { after.trim_start() } else { after };
+        rest = if matches!(token, "{" | "[" | "," | ":") {
+            after.trim_start()
+        } else {
+            after
+        };
     }
     pretty
 }
@@ -152,7 +197,10 @@ mod tests {
 
     #[test]
     fn control_sequences_are_spelled_out() {
-        assert_eq!(line("a\x1b[2J\u{9b}b\u{202e}\r\nc\td"), "a\\x1b[2J\\x9bb\\u202e c d");
+        assert_eq!(
+            line("a\x1b[2J\u{9b}b\u{202e}\r\nc\td"),
+            "a\\x1b[2J\\x9bb\\u202e c d"
+        );
         assert_eq!(block("a\r\n\tb\x07"), "a\n    b\\x07");
     }
 

@@ -13,11 +13,18 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// `work` of each item, on a thread each, in the order of the items.
-pub fn each<I: Send, T: Send>(items: impl IntoIterator<Item = I>, work: impl Fn(I) -> T + Sync) -> Vec<T> {
+pub fn each<I: Send, T: Send>(
+    items: impl IntoIterator<Item = I>,
+    work: impl Fn(I) -> T + Sync,
+) -> Vec<T> {
     let items: Vec<_> = items.into_iter().enumerate().collect();
     let (count, queue) = (items.len(), Mutex::new(items));
     let next = || lock(&queue).pop();
-    let share = || std::iter::from_fn(next).map(|(place, item)| (place, work(item))).collect::<Vec<_>>();
+    let share = || {
+        std::iter::from_fn(next)
+            .map(|(place, item)| (place, work(item)))
+            .collect::<Vec<_>>()
+    };
     let mut results: Vec<_> = on_threads(count, share).into_iter().flatten().collect();
     results.sort_by_key(|(place, _)| *place);
     results.into_iter().map(|(_, result)| result).collect()
@@ -27,11 +34,15 @@ pub fn each<I: Send, T: Send>(items: impl IntoIterator<Item = I>, work: impl Fn(
 /// `count`, it is only slower, so `work` has to take its share from a queue.
 pub fn on_threads<T: Send>(count: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
     thread::scope(|scope| {
-        let others: Vec<_> =
-            (1..count).filter_map(|_| thread::Builder::new().spawn_scoped(scope, &work).ok()).collect();
+        let others: Vec<_> = (1..count)
+            .filter_map(|_| thread::Builder::new().spawn_scoped(scope, &work).ok())
+            .collect();
         let own = work();
-        let join =
-            |other: thread::ScopedJoinHandle<T>| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let join = |other: thread::ScopedJoinHandle<T>| {
+            other
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        };
         others.into_iter().map(join).chain([own]).collect()
     })
 }

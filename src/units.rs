@@ -53,7 +53,11 @@ impl Unit {
             Unit::Id => None,
             Unit::Count => sum_of_terms(text, |suffix| power(suffix, 1000, &["", "k", "m", "b"])),
             Unit::Bytes => sum_of_terms(text, |suffix| {
-                power(suffix.trim_end_matches('b').trim_end_matches('i'), 1024, &["", "k", "m", "g", "t", "p"])
+                power(
+                    suffix.trim_end_matches('b').trim_end_matches('i'),
+                    1024,
+                    &["", "k", "m", "g", "t", "p"],
+                )
             }),
             Unit::Millis => sum_of_terms(text, millis),
             Unit::Nanos => sum_of_terms(text, |suffix| Some(millis(suffix)? * NANOS_PER_MILLI)),
@@ -74,15 +78,25 @@ impl Unit {
 }
 
 fn power(suffix: &str, base: i64, suffixes: &[&str]) -> Option<i64> {
-    suffixes.iter().position(|known| *known == suffix).map(|exponent| base.pow(exponent as u32))
+    suffixes
+        .iter()
+        .position(|known| *known == suffix)
+        .map(|exponent| base.pow(exponent as u32))
 }
 
 fn sum_of_terms(text: &str, scale: impl Fn(&str) -> Option<i64>) -> Option<i64> {
     let text = text.to_ascii_lowercase().replace(',', "");
     let (mut rest, mut sum) = (text.as_str(), None);
     while !rest.is_empty() {
-        let (number, after) = rest.split_at(rest.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(rest.len()));
-        let (suffix, after) = after.split_at(after.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(after.len()));
+        let (number, after) = rest.split_at(
+            rest.find(|c: char| c.is_ascii_alphabetic())
+                .unwrap_or(rest.len()),
+        );
+        let (suffix, after) = after.split_at(
+            after
+                .find(|c: char| !c.is_ascii_alphabetic())
+                .unwrap_or(after.len()),
+        );
         *sum.get_or_insert(0.0) += number.parse::<f64>().ok()? * scale(suffix)? as f64;
         rest = after;
     }
@@ -92,7 +106,10 @@ fn sum_of_terms(text: &str, scale: impl Fn(&str) -> Option<i64>) -> Option<i64> 
 /// A size in a Spark setting, such as `4g`, in bytes. A bare number counts in `unit`.
 pub fn spark_size(text: &str, unit: i64) -> Option<i64> {
     let text = text.trim();
-    text.parse::<i64>().map_or_else(|_| Unit::Bytes.parse(text, &Zone::UTC), |count| count.checked_mul(unit))
+    text.parse::<i64>().map_or_else(
+        |_| Unit::Bytes.parse(text, &Zone::UTC),
+        |count| count.checked_mul(unit),
+    )
 }
 
 /// `45ms`, `3.2s`, `14m 02s`, `2h 05m`, `3d 4h`.
@@ -167,10 +184,16 @@ pub struct Zone {
 }
 
 impl Zone {
-    pub const UTC: Zone = Zone { zone: TimeZone::UTC, local: false };
+    pub const UTC: Zone = Zone {
+        zone: TimeZone::UTC,
+        local: false,
+    };
 
     pub fn local() -> Self {
-        Self { zone: TimeZone::system(), local: true }
+        Self {
+            zone: TimeZone::system(),
+            local: true,
+        }
     }
 
     pub fn is_local(&self) -> bool {
@@ -184,7 +207,10 @@ impl Zone {
 
     pub fn format(&self, millis: i64, pattern: &str) -> String {
         match Timestamp::from_millisecond(millis) {
-            Ok(time) => time.to_zoned_datetime(self.zone.clone()).strftime(pattern).to_string(),
+            Ok(time) => time
+                .to_zoned_datetime(self.zone.clone())
+                .strftime(pattern)
+                .to_string(),
             Err(_) => millis.to_string(),
         }
     }
@@ -201,7 +227,10 @@ impl Zone {
     /// Reads an ISO date or time; one without an offset is in this zone.
     pub fn parse(&self, text: &str) -> Option<i64> {
         let civil = || self.zone.to_timestamp(text.parse().ok()?).ok();
-        text.parse().ok().or_else(civil).map(Timestamp::as_millisecond)
+        text.parse()
+            .ok()
+            .or_else(civil)
+            .map(Timestamp::as_millisecond)
     }
 }
 
@@ -212,13 +241,22 @@ mod tests {
     #[test]
     fn values_read_well() {
         let shown = [45, 3_250, 842_000, 7_500_000, 273_600_000, -5].map(duration);
-        assert_eq!(shown, ["45ms", "3.2s", "14m 02s", "2h 05m", "3d 4h", "-5ms"]);
+        assert_eq!(
+            shown,
+            ["45ms", "3.2s", "14m 02s", "2h 05m", "3d 4h", "-5ms"]
+        );
         assert_eq!(
             [0, 1536, 1023, 196 * MIB, i64::MAX].map(bytes),
             ["0 B", "1.5 KiB", "1.0 KiB", "196 MiB", "8.0 EiB"]
         );
-        assert_eq!([0, -1234, 1_000_000].map(count), ["0", "-1,234", "1,000,000"]);
-        assert_eq!(Zone::UTC.labelled(1_798_893_095_107), "2027-01-02 12:31:35 UTC");
+        assert_eq!(
+            [0, -1234, 1_000_000].map(count),
+            ["0", "-1,234", "1,000,000"]
+        );
+        assert_eq!(
+            Zone::UTC.labelled(1_798_893_095_107),
+            "2027-01-02 12:31:35 UTC"
+        );
     }
 
     #[test]
@@ -230,6 +268,13 @@ mod tests {
         assert_eq!(parse(Unit::Count, "10k"), Some(10_000));
         assert_eq!(parse(Unit::Time, "1970-01-02"), Some(DAY));
         assert_eq!(parse(Unit::Time, "1970-01-01T02:00+01:00"), Some(HOUR));
-        assert_eq!([parse(Unit::Millis, "1g"), parse(Unit::Bytes, ""), parse(Unit::Millis, "s")], [None; 3]);
+        assert_eq!(
+            [
+                parse(Unit::Millis, "1g"),
+                parse(Unit::Bytes, ""),
+                parse(Unit::Millis, "s")
+            ],
+            [None; 3]
+        );
     }
 }

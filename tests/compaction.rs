@@ -11,12 +11,19 @@ const SQL: &str = "org.apache.spark.sql.execution.ui.SparkListenerSQLExecution";
 
 fn emberlog(source: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_emberlog"));
-    command.env_clear().args(["compaction", "--no-cache"]).arg(source);
+    command
+        .env_clear()
+        .args(["compaction", "--no-cache"])
+        .arg(source);
     command
 }
 
 fn preview(source: &Path, more: &[&str]) -> Value {
-    let run = emberlog(source).args(["--max-files-to-retain=1", "--format=json"]).args(more).assert().success();
+    let run = emberlog(source)
+        .args(["--max-files-to-retain=1", "--format=json"])
+        .args(more)
+        .assert()
+        .success();
     serde_json::from_slice(&run.get_output().stdout).unwrap()
 }
 
@@ -32,7 +39,10 @@ fn rolling(parent: &Path, base: &str, texts: &[String]) -> PathBuf {
 }
 
 fn lines(events: impl IntoIterator<Item = Value>) -> String {
-    events.into_iter().map(|event| format!("{event}\n")).collect()
+    events
+        .into_iter()
+        .map(|event| format!("{event}\n"))
+        .collect()
 }
 
 /// Three lines: a job, its stage and its task all start, and all have the same id.
@@ -55,13 +65,20 @@ fn finished_job(id: i32, execution: Option<&str>) -> String {
 
 #[test]
 fn finished_work_goes_unless_its_execution_is_live() {
-    let sql = |edge, id| lines([json!({"Event": format!("{SQL}{edge}"), "executionId": id, "description": "q\x1b"})]);
+    let sql = |edge, id| {
+        lines([json!({"Event": format!("{SQL}{edge}"), "executionId": id, "description": "q\x1b"})])
+    };
     let progress = |batch| {
         let event = "org.apache.spark.sql.streaming.StreamingQueryListener$QueryProgressEvent";
         json!({"Event": event, "progress": {"id": "q1", "name": "clicks", "batchId": batch}})
     };
-    let first = sql("Start", 7) + &finished_job(0, Some("7")) + &sql("End", 7) + &lines([3, 4].map(progress));
-    let second = sql("Start", 8) + &finished_job(1, Some("8")) + &lines([json!({"Event": "com.example.Own"})]);
+    let first = sql("Start", 7)
+        + &finished_job(0, Some("7"))
+        + &sql("End", 7)
+        + &lines([3, 4].map(progress));
+    let second = sql("Start", 8)
+        + &finished_job(1, Some("8"))
+        + &lines([json!({"Event": "com.example.Own"})]);
     let directory = tempfile::tempdir().unwrap();
     let log = rolling(directory.path(), "a", &[first.clone(), second.clone()]);
 
@@ -70,11 +87,22 @@ fn finished_work_goes_unless_its_execution_is_live() {
         "events_kept": 6, "events_dropped": 8, "score": 1.0, "saved_bytes": first.len(),
         "lost_job_ids": [0], "lost_sql_execution_ids": [7],
         "lost_progress": [{"query": "clicks", "events": 2, "first_batch": 3, "last_batch": 4}]});
-    expected.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&found[key], value, "{key}"));
-    assert_eq!(preview(directory.path(), &["--spark-version=3.5.10"]), json!([found]));
+    expected
+        .as_object()
+        .unwrap()
+        .iter()
+        .for_each(|(key, value)| assert_eq!(&found[key], value, "{key}"));
+    assert_eq!(
+        preview(directory.path(), &["--spark-version=3.5.10"]),
+        json!([found])
+    );
 
     let text = |more: &[&str]| {
-        let run = emberlog(&log).arg("--max-files-to-retain=1").args(more).assert().success();
+        let run = emberlog(&log)
+            .arg("--max-files-to-retain=1")
+            .args(more)
+            .assert()
+            .success();
         String::from_utf8(run.get_output().stdout.clone()).unwrap()
     };
     assert!(text(&[]).contains("The output would be zstd, which its name does not say"));
@@ -85,38 +113,77 @@ fn finished_work_goes_unless_its_execution_is_live() {
 #[test]
 fn a_score_equal_to_the_threshold_compacts_and_so_does_none() {
     let directory = tempfile::tempdir().unwrap();
-    let half = rolling(directory.path(), "half", &[finished_job(0, None) + &job(1, None)]);
-    let compacts = |log, threshold| preview(log, &[&format!("{THRESHOLD}={threshold}")])["compacts"] == true;
+    let half = rolling(
+        directory.path(),
+        "half",
+        &[finished_job(0, None) + &job(1, None)],
+    );
+    let compacts =
+        |log, threshold| preview(log, &[&format!("{THRESHOLD}={threshold}")])["compacts"] == true;
     assert_eq!([compacts(&half, 0.5), compacts(&half, 0.51)], [true, false]);
-    assert!(compacts(&rolling(directory.path(), "idle", &[lines([json!({"Event": "Other"})])]), 1.0));
+    assert!(compacts(
+        &rolling(
+            directory.path(),
+            "idle",
+            &[lines([json!({"Event": "Other"})])]
+        ),
+        1.0
+    ));
 }
 
 #[test]
 fn an_earlier_compact_file_is_folded_again_but_does_not_count() {
     let directory = tempfile::tempdir().unwrap();
-    let log = rolling(directory.path(), "a", &[finished_job(0, None), finished_job(1, None)]);
+    let log = rolling(
+        directory.path(),
+        "a",
+        &[finished_job(0, None), finished_job(1, None)],
+    );
     fs::write(log.join("events_1_a.compact"), "").unwrap();
-    assert_eq!(preview(&log, &[])["inputs"], json!(["events_1_a.compact", "events_2_a"]));
+    assert_eq!(
+        preview(&log, &[])["inputs"],
+        json!(["events_1_a.compact", "events_2_a"])
+    );
     fs::write(log.join("events_2_a.compact"), "").unwrap();
-    assert_eq!(preview(&log, &[])["reason"], "it has 1 uncompacted file, no more than maxFilesToRetain");
+    assert_eq!(
+        preview(&log, &[])["reason"],
+        "it has 1 uncompacted file, no more than maxFilesToRetain"
+    );
 }
 
 #[test]
 fn a_line_that_is_no_event_stops_newer_compactors_and_bad_json_stops_all() {
     let directory = tempfile::tempdir().unwrap();
-    let log = rolling(directory.path(), "a", &[finished_job(0, None) + "{}\n" + &job(1, None)]);
+    let log = rolling(
+        directory.path(),
+        "a",
+        &[finished_job(0, None) + "{}\n" + &job(1, None)],
+    );
     let dropped = |version| preview(&log, &["--spark-version", version])["events_dropped"].clone();
-    assert_eq!(["3.5.10", "4.1.3", "4.1.4", "4.2.0", "4.2.1"].map(dropped), [7, 7, 0, 7, 0]);
+    assert_eq!(
+        ["3.5.10", "4.1.3", "4.1.4", "4.2.0", "4.2.1"].map(dropped),
+        [7, 7, 0, 7, 0]
+    );
     fs::write(log.join("events_1_a"), finished_job(0, None) + "{oops\n").unwrap();
     assert_eq!(dropped("3.5.10"), 0);
 }
 
 #[test]
 fn a_real_log_loses_every_job_that_has_ended() {
-    let text = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/local-1798893277634")).unwrap();
+    let text = fs::read_to_string(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/assets/local-1798893277634"
+    ))
+    .unwrap();
     let directory = tempfile::tempdir().unwrap();
-    let found = preview(&rolling(directory.path(), "a", std::slice::from_ref(&text)), &[]);
-    assert_eq!(found["jobs_lost"], text.matches("\"SparkListenerJobEnd\"").count());
+    let found = preview(
+        &rolling(directory.path(), "a", std::slice::from_ref(&text)),
+        &[],
+    );
+    assert_eq!(
+        found["jobs_lost"],
+        text.matches("\"SparkListenerJobEnd\"").count()
+    );
     let events = ["events_kept", "events_dropped"].map(|key| found[key].as_u64().unwrap() as usize);
     assert!(events[0] > 0 && events[1] > 0 && events[0] + events[1] == text.lines().count());
 }
@@ -130,8 +197,16 @@ fn what_the_server_would_not_touch_says_why() {
     assert!(reason(&log).contains("cannot replay events_1_a.lz4, because it is plain"));
     fs::remove_file(log.join("events_2_a")).unwrap();
     assert!(reason(&log).contains("missing from the sequence"));
-    let single = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/local-1798893277634"));
+    let single = Path::new(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/assets/local-1798893277634"
+    ));
     assert_eq!(reason(single), "it is not a rolling log");
-    let run = emberlog(&log).arg("--max-files-to-retain=0").assert().code(2);
-    assert!(String::from_utf8_lossy(&run.get_output().stderr).contains("maxFilesToRetain is \"0\""));
+    let run = emberlog(&log)
+        .arg("--max-files-to-retain=0")
+        .assert()
+        .code(2);
+    assert!(
+        String::from_utf8_lossy(&run.get_output().stderr).contains("maxFilesToRetain is \"0\"")
+    );
 }

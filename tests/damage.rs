@@ -10,7 +10,12 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
 fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(27), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(27),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 static TEXT: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(|| text_of(EXECUTOR_LOST));
@@ -91,14 +96,29 @@ proptest! {
 fn each_kind_of_damage_is_named_and_fails_only_under_strict() {
     let (sandbox, lines) = (Sandbox::new(), lines(&TEXT));
     let without = |needle: &str| {
-        let gone = lines.iter().position(|line| String::from_utf8_lossy(line).contains(needle)).unwrap();
+        let gone = lines
+            .iter()
+            .position(|line| String::from_utf8_lossy(line).contains(needle))
+            .unwrap();
         [&lines[..gone], &lines[gone + 1..]].concat().concat()
     };
-    let replaced = |from: &str, to: &str| String::from_utf8_lossy(&TEXT).replacen(from, to, 2).into_bytes();
+    let replaced = |from: &str, to: &str| {
+        String::from_utf8_lossy(&TEXT)
+            .replacen(from, to, 2)
+            .into_bytes()
+    };
     let mut bad_checksum = FILES[2].clone();
     bad_checksum[17] ^= 1;
-    let huge_block = [&FILES[2][..], b"LZ4Block\x25\xff\xff\xff\x7f\xff\xff\xff\x7f\0\0\0\0"].concat();
-    let deep = format!("{{\"Event\":\"x\",\"a\":{}{}}}\n", "[".repeat(10_000), "]".repeat(10_000));
+    let huge_block = [
+        &FILES[2][..],
+        b"LZ4Block\x25\xff\xff\xff\x7f\xff\xff\xff\x7f\0\0\0\0",
+    ]
+    .concat();
+    let deep = format!(
+        "{{\"Event\":\"x\",\"a\":{}{}}}\n",
+        "[".repeat(10_000),
+        "]".repeat(10_000)
+    );
     let cases = [
         (
             [&lines[..9].concat()[..], b"{oops\n", &lines[9..].concat()].concat(),
@@ -108,16 +128,37 @@ fn each_kind_of_damage_is_named_and_fails_only_under_strict() {
         (lines[..lines.len() - 1].concat(), "end event is missing"),
         ([&TEXT[..], &[0; 5_000]].concat(), "zero bytes"),
         ([&FILES[1][..], &[0; 5_000]].concat(), "zero bytes"),
-        (bad_checksum, "lz4 block at byte 0 is bad (its checksum does not match)"),
+        (
+            bad_checksum,
+            "lz4 block at byte 0 is bad (its checksum does not match)",
+        ),
         (huge_block, "impossible size"),
-        ([&TEXT[..], deep.as_bytes()].concat(), "nested over 10000 deep"),
-        ([&TEXT[..], &text_of(BAD_RECORD)].concat(), "a second application begins at line"),
-        (without("SparkListenerTaskStart"), "1 task ended with no start"),
+        (
+            [&TEXT[..], deep.as_bytes()].concat(),
+            "nested over 10000 deep",
+        ),
+        (
+            [&TEXT[..], &text_of(BAD_RECORD)].concat(),
+            "a second application begins at line",
+        ),
+        (
+            without("SparkListenerTaskStart"),
+            "1 task ended with no start",
+        ),
         (without("SparkListenerTaskEnd"), "events are missing"),
-        (without("SparkListenerJobStart"), "1 job ended with no start"),
+        (
+            without("SparkListenerJobStart"),
+            "1 job ended with no start",
+        ),
         (without("SparkListenerJobEnd"), "1 job never ended"),
-        (without("SparkListenerStageSubmitted"), "1 stage ended with no start"),
-        (replaced("\"Launch Time\":", "\"Launch Time\":999"), "absurd time"),
+        (
+            without("SparkListenerStageSubmitted"),
+            "1 stage ended with no start",
+        ),
+        (
+            replaced("\"Launch Time\":", "\"Launch Time\":999"),
+            "absurd time",
+        ),
         (
             replaced(
                 "\"Stage ID\":0,\"Stage Attempt ID\":0,\"Task",
@@ -125,15 +166,38 @@ fn each_kind_of_damage_is_named_and_fails_only_under_strict() {
             ),
             "absurd id",
         ),
-        (replaced("\"Disk Bytes Spilled\":0", "\"Disk Bytes Spilled\":9000000000000000000"), "sum overflows"),
+        (
+            replaced(
+                "\"Disk Bytes Spilled\":0",
+                "\"Disk Bytes Spilled\":9000000000000000000",
+            ),
+            "sum overflows",
+        ),
     ];
     for (bytes, message) in cases {
         sandbox.write("log", bytes);
-        assert!(sandbox.run(&["stages", "log"]).expect(0, message).out.lines().count() > 2, "{message}");
-        sandbox.run(&["summary", "log", "--strict"]).expect(1, message);
+        assert!(
+            sandbox
+                .run(&["stages", "log"])
+                .expect(0, message)
+                .out
+                .lines()
+                .count()
+                > 2,
+            "{message}"
+        );
+        sandbox
+            .run(&["summary", "log", "--strict"])
+            .expect(1, message);
     }
     sandbox.write("log", &*TEXT);
-    assert_eq!(sandbox.run(&["stages", "log", "--strict"]).expect(0, "").err, "");
+    assert_eq!(
+        sandbox
+            .run(&["stages", "log", "--strict"])
+            .expect(0, "")
+            .err,
+        ""
+    );
 }
 
 #[test]
@@ -142,16 +206,26 @@ fn missing_files_of_a_rolling_log_are_named() {
     sandbox.write("eventlog_v2_a/events_1_a", lines[..20].concat());
     sandbox.write("eventlog_v2_a/events_4_a", lines[40..].concat());
     let run = sandbox.run(&["segments", "eventlog_v2_a", "--format", "json"]);
-    run.expect(0, "segments 2 to 3 are missing").expect(0, "appstatus file is missing");
-    assert_eq!(column(&run.json(), "state"), json!(["read", "missing", "missing", "read"]));
+    run.expect(0, "segments 2 to 3 are missing")
+        .expect(0, "appstatus file is missing");
+    assert_eq!(
+        column(&run.json(), "state"),
+        json!(["read", "missing", "missing", "read"])
+    );
 }
 
 #[test]
 fn a_log_that_is_still_being_written_is_not_damaged() {
     let sandbox = Sandbox::new();
-    for bytes in [&TEXT[..TEXT.len() / 2], &FILES[1][..FILES[1].len() / 2], b""] {
+    for bytes in [
+        &TEXT[..TEXT.len() / 2],
+        &FILES[1][..FILES[1].len() / 2],
+        b"",
+    ] {
         sandbox.write("log.inprogress", bytes);
-        sandbox.run(&["summary", "log.inprogress", "--strict"]).expect(0, "note: the log is unfinished");
+        sandbox
+            .run(&["summary", "log.inprogress", "--strict"])
+            .expect(0, "note: the log is unfinished");
     }
 }
 
@@ -159,9 +233,15 @@ fn a_log_that_is_still_being_written_is_not_damaged() {
 fn what_is_no_event_log_is_refused_with_its_cause() {
     let sandbox = Sandbox::new();
     let first = serde_json::from_slice::<serde_json::Value>(lines(&TEXT)[0]).unwrap();
-    let utf16: Vec<u8> = format!("\u{feff}{first}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{first}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let cases: [(Vec<u8>, &str); 7] = [
-        ("27/01/02 12:00:00 INFO SparkContext: Running Spark version 4.2.1\n".into(), "a text log"),
+        (
+            "27/01/02 12:00:00 INFO SparkContext: Running Spark version 4.2.1\n".into(),
+            "a text log",
+        ),
         (format!("{first:#}\n").into(), "pretty-printed"),
         (format!("[{first}]").into(), "one JSON array"),
         (utf16, "UTF-16"),
@@ -175,9 +255,13 @@ fn what_is_no_event_log_is_refused_with_its_cause() {
             assert_eq!(sandbox.run(&[command, "file"]).expect(2, cause).out, "");
         }
     }
-    sandbox.run(&["jobs", "no/such/path"]).expect(2, "cannot open no/such/path: No such file");
+    sandbox
+        .run(&["jobs", "no/such/path"])
+        .expect(2, "cannot open no/such/path: No such file");
     std::fs::create_dir(sandbox.path("empty")).unwrap();
-    sandbox.run(&["jobs", "empty"]).expect(2, "holds no Spark event log");
+    sandbox
+        .run(&["jobs", "empty"])
+        .expect(2, "holds no Spark event log");
 }
 
 #[test]
@@ -185,28 +269,57 @@ fn a_line_over_the_limit_is_passed_over() {
     let (sandbox, lines) = (Sandbox::new(), lines(&TEXT));
     let filler = encode::flush("zstd", &vec![b'x'; 1 << 20]).repeat(513);
     let rest = [b"\n", &lines[9..].concat()[..]].concat();
-    sandbox.write("log", [encode::flush("zstd", &lines[..9].concat()), filler, encode::flush("zstd", &rest)].concat());
+    sandbox.write(
+        "log",
+        [
+            encode::flush("zstd", &lines[..9].concat()),
+            filler,
+            encode::flush("zstd", &rest),
+        ]
+        .concat(),
+    );
     let run = sandbox.run(&["summary", "log", "--format", "json"]);
-    assert_eq!(run.expect(0, "after line 9: a line is over the limit of 512 MiB").json()["tasks"], 34);
+    assert_eq!(
+        run.expect(0, "after line 9: a line is over the limit of 512 MiB")
+            .json()["tasks"],
+        34
+    );
 }
 
 #[test]
 fn text_from_a_log_stays_text() {
     let (sandbox, mut writer) = (Sandbox::new(), Writer::with(1, json!({})));
-    writer.properties["spark.job.description"] = "=cmd|' /C calc'!A0 \x1b]0;owned\x07 \u{9b}2J".into();
-    writer.job(vec![vec![Task::lasting(5).throwing("@SUM(1)\x1b[31m"), Task::lasting(5)]], None);
+    writer.properties["spark.job.description"] =
+        "=cmd|' /C calc'!A0 \x1b]0;owned\x07 \u{9b}2J".into();
+    writer.job(
+        vec![vec![
+            Task::lasting(5).throwing("@SUM(1)\x1b[31m"),
+            Task::lasting(5),
+        ]],
+        None,
+    );
     let text = writer.end();
     sandbox.write("log", &text);
     for command in ["jobs", "stages", "tasks", "summary", "failures"] {
         for format in ["table", "csv", "json"] {
             let out = sandbox.run(&[command, "log", "--format", format]).out;
-            assert!(!out.is_empty() && !out.contains(['\x1b', '\x07', '\u{9b}']), "{command} {format}");
-            let mut cells =
-                csv::Reader::from_reader(out.as_bytes()).into_records().flatten().filter(|_| format == "csv");
+            assert!(
+                !out.is_empty() && !out.contains(['\x1b', '\x07', '\u{9b}']),
+                "{command} {format}"
+            );
+            let mut cells = csv::Reader::from_reader(out.as_bytes())
+                .into_records()
+                .flatten()
+                .filter(|_| format == "csv");
             assert!(cells.all(|row| row.iter().all(|cell| !cell.starts_with(['=', '@']))));
         }
     }
-    assert!(sandbox.json(&["jobs", "log"])[0]["description"].as_str().unwrap().ends_with("\x07 \u{9b}2J"));
+    assert!(
+        sandbox.json(&["jobs", "log"])[0]["description"]
+            .as_str()
+            .unwrap()
+            .ends_with("\x07 \u{9b}2J")
+    );
     assert_eq!(sandbox.run(&["cat", "log"]).bytes, text);
 }
 
@@ -217,11 +330,25 @@ fn loops_pipes_and_odd_names_do_not_stop_a_listing() {
     let sandbox = Sandbox::new();
     sandbox.write("logs/deep/a", &*TEXT);
     // Some file systems refuse such a name.
-    let odd =
-        std::fs::write(sandbox.path("logs").join(std::ffi::OsStr::from_bytes(b"\xff\xfe")), text_of(SKEW)).is_ok();
+    let odd = std::fs::write(
+        sandbox
+            .path("logs")
+            .join(std::ffi::OsStr::from_bytes(b"\xff\xfe")),
+        text_of(SKEW),
+    )
+    .is_ok();
     std::os::unix::fs::symlink("..", sandbox.path("logs/deep/up")).unwrap();
     std::os::unix::fs::symlink("self", sandbox.path("logs/self")).unwrap();
-    assert!(std::process::Command::new("mkfifo").arg(sandbox.path("logs/pipe")).status().unwrap().success());
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(sandbox.path("logs/pipe"))
+            .status()
+            .unwrap()
+            .success()
+    );
     let run = sandbox.run(&["ls", "logs", "--format", "json"]);
-    assert_eq!(run.expect(0, "logs/self").json().as_array().unwrap().len(), 1 + usize::from(odd));
+    assert_eq!(
+        run.expect(0, "logs/self").json().as_array().unwrap().len(),
+        1 + usize::from(odd)
+    );
 }

@@ -22,11 +22,27 @@ fn findings(path: &Path) -> Vec<Finding> {
 #[test]
 fn each_incident_gets_its_cause_first_and_healthy_runs_are_quiet() {
     let incidents = [
-        (SKEW, "data-skew", "Stage 2: one task read 296 MiB, the median 2.0 MiB (SortMergeJoin)"),
+        (
+            SKEW,
+            "data-skew",
+            "Stage 2: one task read 296 MiB, the median 2.0 MiB (SortMergeJoin)",
+        ),
         (SPILL, "spill", "Stage 0: spilled 623 MiB to disk"),
-        (BAD_RECORD, "job-failed", "Job 1 failed: ValueError: invalid amount 'n/a' in row 777"),
-        (EXECUTOR_LOST, "executor-lost", "Executor 0 was killed by SIGKILL (exit 137); stages 0 and 1 ran again"),
-        (RESULT_SIZE, "result-size", "Job 0 collected more than spark.driver.maxResultSize allows"),
+        (
+            BAD_RECORD,
+            "job-failed",
+            "Job 1 failed: ValueError: invalid amount 'n/a' in row 777",
+        ),
+        (
+            EXECUTOR_LOST,
+            "executor-lost",
+            "Executor 0 was killed by SIGKILL (exit 137); stages 0 and 1 ran again",
+        ),
+        (
+            RESULT_SIZE,
+            "result-size",
+            "Job 0 collected more than spark.driver.maxResultSize allows",
+        ),
         (
             DRIVER_KILLED,
             "unfinished-log",
@@ -36,19 +52,30 @@ fn each_incident_gets_its_cause_first_and_healthy_runs_are_quiet() {
     for (name, rule, summary) in incidents {
         let found = findings(&asset(name));
         assert_eq!(
-            found.iter().map(|finding| (finding.rule, finding.summary.as_str())).collect::<Vec<_>>(),
+            found
+                .iter()
+                .map(|finding| (finding.rule, finding.summary.as_str()))
+                .collect::<Vec<_>>(),
             [(rule, summary)]
         );
     }
     for path in [asset(HEALTHY), asset(REAL_TIME), fixture("lookup-before")] {
-        assert!(findings(&path).iter().all(|finding| finding.severity == Severity::Info), "{}", path.display());
+        assert!(
+            findings(&path)
+                .iter()
+                .all(|finding| finding.severity == Severity::Info),
+            "{}",
+            path.display()
+        );
     }
 }
 
 /// Each fixture is the log of a workload in `tests/live/workloads`, and is named after its rule.
 #[test]
 fn each_condition_that_real_spark_was_put_in_is_found_first() {
-    let names = std::fs::read_dir(fixture("").with_file_name("")).unwrap().map(|entry| entry.unwrap().path());
+    let names = std::fs::read_dir(fixture("").with_file_name(""))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let rules: Vec<_> = names
         .map(|path| path.file_stem().unwrap().to_str().unwrap().to_owned())
         .filter(|name| !name.starts_with("lookup"))
@@ -56,30 +83,51 @@ fn each_condition_that_real_spark_was_put_in_is_found_first() {
     assert_eq!(rules.len(), 18);
     for rule in rules {
         let found = findings(&fixture(&rule));
-        assert_eq!(found.first().map(|finding| finding.rule), Some(&*rule), "{found:#?}");
+        assert_eq!(
+            found.first().map(|finding| finding.rule),
+            Some(&*rule),
+            "{found:#?}"
+        );
         assert!(
-            found[0].severity < Severity::Info && !found[0].evidence.is_empty() && !found[0].advice.is_empty(),
+            found[0].severity < Severity::Info
+                && !found[0].evidence.is_empty()
+                && !found[0].advice.is_empty(),
             "{rule}"
         );
     }
-    assert_eq!(findings(&fixture("idle-executors"))[1].rule, "oversized-memory");
+    assert_eq!(
+        findings(&fixture("idle-executors"))[1].rule,
+        "oversized-memory"
+    );
 }
 
 type Made = Writer<Vec<u8>>;
 
-fn rules_of(executors: usize, settings: Value, make: impl FnOnce(&mut Made)) -> Vec<(&'static str, Severity)> {
+fn rules_of(
+    executors: usize,
+    settings: Value,
+    make: impl FnOnce(&mut Made),
+) -> Vec<(&'static str, Severity)> {
     let (sandbox, mut writer) = (Sandbox::new(), Writer::with(executors, settings));
     writer.job(vec![vec![Task::lasting(50); 4 * executors]], None);
     make(&mut writer);
-    findings(&sandbox.write("log", writer.end())).into_iter().map(|finding| (finding.rule, finding.severity)).collect()
+    findings(&sandbox.write("log", writer.end()))
+        .into_iter()
+        .map(|finding| (finding.rule, finding.severity))
+        .collect()
 }
 
 /// The rule has to be the first finding with `fires`, and none with `misses`.
 #[track_caller]
 fn check<T: Copy>(rule: &str, fires: T, misses: T, make: impl Fn(&mut Made, T)) {
     let settings = || json!({"spark.executor.memory": "16g", "spark.driver.maxResultSize": "100m"});
-    let [fired, missed] = [fires, misses].map(|value| rules_of(2, settings(), |writer| make(writer, value)));
-    assert_eq!(fired.first().map(|(rule, _)| *rule), Some(rule), "{fired:?}");
+    let [fired, missed] =
+        [fires, misses].map(|value| rules_of(2, settings(), |writer| make(writer, value)));
+    assert_eq!(
+        fired.first().map(|(rule, _)| *rule),
+        Some(rule),
+        "{fired:?}"
+    );
     assert!(missed.iter().all(|(other, _)| *other != rule), "{missed:?}");
 }
 
@@ -93,7 +141,9 @@ fn with_last(usual: Task, last: Task) -> Vec<Vec<Task>> {
 
 #[test]
 fn failures() {
-    check("job-failed", Some("a.Broke: no"), None, |writer, error| writer.job(wave(Task::lasting(100)), error));
+    check("job-failed", Some("a.Broke: no"), None, |writer, error| {
+        writer.job(wave(Task::lasting(100)), error)
+    });
     check(
         "job-cancelled",
         "Job 1 cancelled by the user",
@@ -110,24 +160,55 @@ fn failures() {
         "Command exited with code 137",
         removed,
     );
-    check("executor-lost", "Executor heartbeat timed out after 130000 ms", "Executor killed by driver.", removed);
+    check(
+        "executor-lost",
+        "Executor heartbeat timed out after 130000 ms",
+        "Executor killed by driver.",
+        removed,
+    );
     check("executor-lost", true, false, |writer, has_more_work| {
         writer.now += 10;
         writer.remove_executor(1, "Command exited with code 1");
-        writer.job(wave(Task::lasting(100)).into_iter().filter(|_| has_more_work).collect(), None);
+        writer.job(
+            wave(Task::lasting(100))
+                .into_iter()
+                .filter(|_| has_more_work)
+                .collect(),
+            None,
+        );
     });
     let corrupt = "a.SparkException: [STREAMING_SHUFFLE_CHECKSUM_VERIFICATION_FAILED] writer 3 sent 1, computed 2";
-    check("shuffle-corruption", corrupt, "java.io.IOException: the input file is corrupted", |writer, error| {
-        writer.job(vec![vec![Task::lasting(100).throwing(error), Task::lasting(100)]], None)
-    });
+    check(
+        "shuffle-corruption",
+        corrupt,
+        "java.io.IOException: the input file is corrupted",
+        |writer, error| {
+            writer.job(
+                vec![vec![Task::lasting(100).throwing(error), Task::lasting(100)]],
+                None,
+            )
+        },
+    );
     check("task-retries", 5_000, 300, |writer, millis| {
-        writer.job(vec![vec![Task::lasting(millis).throwing("a.Flaky: x"), Task::lasting(100)]], None)
+        writer.job(
+            vec![vec![
+                Task::lasting(millis).throwing("a.Flaky: x"),
+                Task::lasting(100),
+            ]],
+            None,
+        )
     });
     check("bad-host", 1, 2, |writer, hosts| {
         let attempts = |index: usize| {
             [
-                Task { on: Some(index % hosts), ..Task::lasting(100).throwing("a.DiskError: x") },
-                Task { on: Some(1), ..Task::lasting(100) },
+                Task {
+                    on: Some(index % hosts),
+                    ..Task::lasting(100).throwing("a.DiskError: x")
+                },
+                Task {
+                    on: Some(1),
+                    ..Task::lasting(100)
+                },
             ]
         };
         writer.job(vec![(0..6).flat_map(attempts).collect()], None)
@@ -148,31 +229,73 @@ fn a_job_that_fails_of_a_known_cause_has_that_one_finding() {
 #[test]
 fn what_comes_back_to_the_driver() {
     check("result-size", 11 * MIB, 7 * MIB, |writer, result| {
-        writer.job(wave(Task { result, ..Task::lasting(500) }), None)
+        writer.job(
+            wave(Task {
+                result,
+                ..Task::lasting(500)
+            }),
+            None,
+        )
     });
     // The size at which it was seen: 20,000 partitions, and 3 MiB of instance metrics from each task.
     check("accumulator-bloat", 3 * MIB, 30_000, |writer, result| {
-        let names: Vec<_> =
-            (0..20_000).map(|partition| format!("SnapshotLastUploaded.partition_{partition}_default")).collect();
-        let metrics: Vec<_> = names.iter().zip(0..).map(|(name, id)| (name.as_str(), id, "size")).collect();
-        writer.query("batch", operator("StateStoreSave", &metrics, vec![]), |writer, _| {
-            writer.job(vec![vec![Task { result, ..Task::lasting(200) }; 400]], None)
-        });
+        let names: Vec<_> = (0..20_000)
+            .map(|partition| format!("SnapshotLastUploaded.partition_{partition}_default"))
+            .collect();
+        let metrics: Vec<_> = names
+            .iter()
+            .zip(0..)
+            .map(|(name, id)| (name.as_str(), id, "size"))
+            .collect();
+        writer.query(
+            "batch",
+            operator("StateStoreSave", &metrics, vec![]),
+            |writer, _| {
+                writer.job(
+                    vec![vec![
+                        Task {
+                            result,
+                            ..Task::lasting(200)
+                        };
+                        400
+                    ]],
+                    None,
+                )
+            },
+        );
     });
 }
 
 #[test]
 fn slow_tasks() {
-    let usual = || Task { shuffle_read: 10 * MIB, ..Task::lasting(1_000) };
+    let usual = || Task {
+        shuffle_read: 10 * MIB,
+        ..Task::lasting(1_000)
+    };
     check("data-skew", 200 * MIB, 20 * MIB, |writer, shuffle_read| {
-        writer.job(with_last(usual(), Task { shuffle_read, ..Task::lasting(20_000) }), None)
+        writer.job(
+            with_last(
+                usual(),
+                Task {
+                    shuffle_read,
+                    ..Task::lasting(20_000)
+                },
+            ),
+            None,
+        )
     });
     check("straggler", 20_000, 2_900, |writer, millis| {
         writer.job(with_last(usual(), Task { millis, ..usual() }), None)
     });
     check("straggler", 100, 0, |writer, at_end| {
         let mut tasks = vec![usual(); 200];
-        tasks.insert(at_end * 2, Task { millis: 15_000, ..usual() });
+        tasks.insert(
+            at_end * 2,
+            Task {
+                millis: 15_000,
+                ..usual()
+            },
+        );
         writer.job(vec![tasks], None)
     });
     check("bad-host", 4_000, 1_500, |writer, millis| {
@@ -190,9 +313,23 @@ fn slow_tasks() {
         )
     });
     check("spill", 500 * MIB, 20 * MIB, |writer, spill| {
-        writer.job(wave(Task { spill, ..Task::lasting(20_000) }), None)
+        writer.job(
+            wave(Task {
+                spill,
+                ..Task::lasting(20_000)
+            }),
+            None,
+        )
     });
-    check("gc-pressure", 8_000, 2_500, |writer, gc| writer.job(wave(Task { gc, ..Task::lasting(20_000) }), None));
+    check("gc-pressure", 8_000, 2_500, |writer, gc| {
+        writer.job(
+            wave(Task {
+                gc,
+                ..Task::lasting(20_000)
+            }),
+            None,
+        )
+    });
 }
 
 #[test]
@@ -202,8 +339,17 @@ fn a_cold_executors_first_task_is_no_straggler() {
         writer.job(
             vec![
                 [
-                    vec![Task { on: Some(1), ..Task::lasting(6_000) }],
-                    vec![Task { on: Some(0), ..Task::lasting(300) }; 12],
+                    vec![Task {
+                        on: Some(1),
+                        ..Task::lasting(6_000)
+                    }],
+                    vec![
+                        Task {
+                            on: Some(0),
+                            ..Task::lasting(300)
+                        };
+                        12
+                    ],
                 ]
                 .concat(),
             ],
@@ -215,82 +361,156 @@ fn a_cold_executors_first_task_is_no_straggler() {
 
 #[test]
 fn sizes() {
-    check("tiny-tasks", 20, 250, |writer, millis| writer.job(vec![vec![Task::lasting(millis); 2_000]], None));
-    check("large-partitions", 900 * MIB, 400 * MIB, |writer, shuffle_read| {
-        writer.job(wave(Task { shuffle_read, ..Task::lasting(30_000) }), None)
+    check("tiny-tasks", 20, 250, |writer, millis| {
+        writer.job(vec![vec![Task::lasting(millis); 2_000]], None)
     });
-    check("low-parallelism", 2, 6, |writer, tasks| writer.job(vec![vec![Task::lasting(30_000); tasks]], None));
+    check(
+        "large-partitions",
+        900 * MIB,
+        400 * MIB,
+        |writer, shuffle_read| {
+            writer.job(
+                wave(Task {
+                    shuffle_read,
+                    ..Task::lasting(30_000)
+                }),
+                None,
+            )
+        },
+    );
+    check("low-parallelism", 2, 6, |writer, tasks| {
+        writer.job(vec![vec![Task::lasting(30_000); tasks]], None)
+    });
     for (fires, misses) in [((100, MIB), (99, MIB)), ((100, MIB), (100, 3 * MIB))] {
         check("small-files", fires, misses, |writer, (files, each)| {
             let scan = operator(
                 "Scan parquet",
-                &[("number of files read", 1, "sum"), ("size of files read", 2, "size")],
+                &[
+                    ("number of files read", 1, "sum"),
+                    ("size of files read", 2, "size"),
+                ],
                 vec![],
             );
-            writer.query("read", scan, |writer, id| writer.driver_updates(id, &[(1, files), (2, files * each)]));
-        });
-    }
-}
-
-#[test]
-fn plans() {
-    let rows = |name, id, children| operator(name, &[("number of output rows", id, "sum")], children);
-    check("join-explosion", 5_000_000, 90_000, |writer, out| {
-        let plan = rows(
-            "SortMergeJoin",
-            1,
-            vec![operator("Sort", &[], vec![rows("Scan a", 2, vec![])]), rows("Scan b", 3, vec![])],
-        );
-        writer.query("join", plan, |writer, _| {
-            writer.job(wave(Task { updates: vec![(1, out), (2, 10_000), (3, 5_000)], ..Task::lasting(10_000) }), None)
-        });
-    });
-    check("large-broadcast", 900 * MIB, 70 * MIB, |writer, bytes| {
-        writer.query(
-            "join",
-            operator("BroadcastExchange", &[("data size", 1, "size"), ("time to build", 2, "timing")], vec![]),
-            |writer, id| {
-                writer.job(wave(Task::lasting(6_000)), None);
-                writer.driver_updates(id, &[(1, bytes), (2, 5_000)]);
-            },
-        );
-    });
-    for (fires, misses) in [(("Inner", MIB), ("Inner", 4 * MIB)), (("LeftOuter", MIB), ("RightOuter", MIB))] {
-        check("missed-broadcast", fires, misses, |writer, (kind, small)| {
-            let side = |id| {
-                operator(
-                    "Sort",
-                    &[],
-                    vec![operator(
-                        "Exchange",
-                        &[("data size", id, "size")],
-                        vec![operator(&format!("Scan {id}"), &[], vec![])],
-                    )],
-                )
-            };
-            let mut plan = operator("SortMergeJoin", &[], vec![side(1), side(2)]);
-            plan["simpleString"] = format!("SortMergeJoin [a#1], [b#2], {kind}").into();
-            writer.query("join", plan, |writer, _| {
-                writer.job(wave(Task { updates: vec![(1, 500 * MIB), (2, small)], ..Task::lasting(10_000) }), None)
+            writer.query("read", scan, |writer, id| {
+                writer.driver_updates(id, &[(1, files), (2, files * each)])
             });
         });
     }
 }
 
 #[test]
-fn resources() {
-    check("idle-executors", 31_000, 29_000, |writer, pause| writer.now += pause);
-    check("oversized-memory", 2_000 * MIB, 6_000 * MIB, |writer, heap| {
-        writer.job(wave(Task { heap, ..Task::lasting(40_000) }), None)
+fn plans() {
+    let rows =
+        |name, id, children| operator(name, &[("number of output rows", id, "sum")], children);
+    check("join-explosion", 5_000_000, 90_000, |writer, out| {
+        let plan = rows(
+            "SortMergeJoin",
+            1,
+            vec![
+                operator("Sort", &[], vec![rows("Scan a", 2, vec![])]),
+                rows("Scan b", 3, vec![]),
+            ],
+        );
+        writer.query("join", plan, |writer, _| {
+            writer.job(
+                wave(Task {
+                    updates: vec![(1, out), (2, 10_000), (3, 5_000)],
+                    ..Task::lasting(10_000)
+                }),
+                None,
+            )
+        });
     });
+    check("large-broadcast", 900 * MIB, 70 * MIB, |writer, bytes| {
+        writer.query(
+            "join",
+            operator(
+                "BroadcastExchange",
+                &[("data size", 1, "size"), ("time to build", 2, "timing")],
+                vec![],
+            ),
+            |writer, id| {
+                writer.job(wave(Task::lasting(6_000)), None);
+                writer.driver_updates(id, &[(1, bytes), (2, 5_000)]);
+            },
+        );
+    });
+    for (fires, misses) in [
+        (("Inner", MIB), ("Inner", 4 * MIB)),
+        (("LeftOuter", MIB), ("RightOuter", MIB)),
+    ] {
+        check(
+            "missed-broadcast",
+            fires,
+            misses,
+            |writer, (kind, small)| {
+                let side = |id| {
+                    operator(
+                        "Sort",
+                        &[],
+                        vec![operator(
+                            "Exchange",
+                            &[("data size", id, "size")],
+                            vec![operator(&format!("Scan {id}"), &[], vec![])],
+                        )],
+                    )
+                };
+                let mut plan = operator("SortMergeJoin", &[], vec![side(1), side(2)]);
+                plan["simpleString"] = format!("SortMergeJoin [a#1], [b#2], {kind}").into();
+                writer.query("join", plan, |writer, _| {
+                    writer.job(
+                        wave(Task {
+                            updates: vec![(1, 500 * MIB), (2, small)],
+                            ..Task::lasting(10_000)
+                        }),
+                        None,
+                    )
+                });
+            },
+        );
+    }
+}
+
+#[test]
+fn resources() {
+    check("idle-executors", 31_000, 29_000, |writer, pause| {
+        writer.now += pause
+    });
+    check(
+        "oversized-memory",
+        2_000 * MIB,
+        6_000 * MIB,
+        |writer, heap| {
+            writer.job(
+                wave(Task {
+                    heap,
+                    ..Task::lasting(40_000)
+                }),
+                None,
+            )
+        },
+    );
     check("oversized-memory", 2_000 * MIB, 0, |writer, heap| {
-        writer.job(wave(Task { heap, ..Task::lasting(40_000) }), None)
+        writer.job(
+            wave(Task {
+                heap,
+                ..Task::lasting(40_000)
+            }),
+            None,
+        )
     });
 }
 
-fn stream(writer: &mut Made, batches: i64, millis: impl Fn(i64) -> i64, state: impl Fn(i64) -> Value) {
+fn stream(
+    writer: &mut Made,
+    batches: i64,
+    millis: impl Fn(i64) -> i64,
+    state: impl Fn(i64) -> Value,
+) {
     (0..batches).for_each(|batch| {
-        writer.batch(batch, 1_000, json!([state(batch)]), |writer| writer.job(wave(Task::lasting(millis(batch))), None))
+        writer.batch(batch, 1_000, json!([state(batch)]), |writer| {
+            writer.job(wave(Task::lasting(millis(batch))), None)
+        })
     });
 }
 
@@ -300,10 +520,20 @@ fn trends() {
         stream(writer, 12, |batch| 1_200 + batch * more, |_| json!({}))
     });
     check("state-growth", 0, 900, |writer, removed| {
-        stream(writer, 12, |_| 500, |batch| json!({"numRowsTotal": batch * 9_000, "numRowsRemoved": removed}))
+        stream(
+            writer,
+            12,
+            |_| 500,
+            |batch| json!({"numRowsTotal": batch * 9_000, "numRowsRemoved": removed}),
+        )
     });
     check("state-growth", 100, 3, |writer, levels_off| {
-        stream(writer, 12, |_| 500, |batch| json!({"numRowsTotal": batch.min(levels_off) * 9_000}))
+        stream(
+            writer,
+            12,
+            |_| 500,
+            |batch| json!({"numRowsTotal": batch.min(levels_off) * 9_000}),
+        )
     });
     check("snapshot-lag", 5, 50, |writer, version| {
         stream(
@@ -319,12 +549,18 @@ fn trends() {
 fn an_unfinished_log_is_only_noted_while_it_grows_or_where_nothing_ran() {
     let snapshot = load(&asset(DRIVER_KILLED), None).unwrap();
     let severity = |later| diagnose(&snapshot, snapshot.app.last_time() + later)[0].severity;
-    assert_eq!([severity(5_000), severity(DAY)], [Severity::Info, Severity::Critical]);
+    assert_eq!(
+        [severity(5_000), severity(DAY)],
+        [Severity::Info, Severity::Critical]
+    );
     let (sandbox, mut writer) = (Sandbox::new(), Writer::with(1, json!({})));
     writer.job(wave(Task::lasting(100)), None);
     let found = findings(&sandbox.write("idle.inprogress", writer.out));
     assert_eq!(
-        found.iter().map(|finding| (finding.rule, finding.severity)).collect::<Vec<_>>(),
+        found
+            .iter()
+            .map(|finding| (finding.rule, finding.severity))
+            .collect::<Vec<_>>(),
         [("unfinished-log", Severity::Info)]
     );
 }
@@ -332,42 +568,80 @@ fn an_unfinished_log_is_only_noted_while_it_grows_or_where_nothing_ran() {
 #[test]
 fn the_command_reports_in_each_format_and_gates_pipelines() {
     let sandbox = Sandbox::new();
-    let status = |app, level| sandbox.run(&["diagnose", "demo:", "--app", app, "--fail-on", level]).status;
+    let status = |app, level| {
+        sandbox
+            .run(&["diagnose", "demo:", "--app", app, "--fail-on", level])
+            .status
+    };
     let statuses = [
         ("load-payments", "critical"),
         ("enrich-orders", "critical"),
         ("enrich-orders", "warning"),
         ("fraud-scores", "warning"),
     ];
-    assert_eq!(statuses.map(|(app, level)| status(app, level)), [1, 0, 1, 0]);
+    assert_eq!(
+        statuses.map(|(app, level)| status(app, level)),
+        [1, 0, 1, 0]
+    );
     let finding = &sandbox.json(&["diagnose", "demo:", "--app", "enrich-orders"])["findings"][0];
     assert_eq!(
         [&finding["rule"], &finding["severity"], &finding["stage_id"]],
         [&json!("data-skew"), &json!("warning"), &json!(2)]
     );
-    let report = |format| sandbox.run(&["diagnose", "demo:", "--app", "load-payments", "--format", format]).out;
+    let report = |format| {
+        sandbox
+            .run(&[
+                "diagnose",
+                "demo:",
+                "--app",
+                "load-payments",
+                "--format",
+                format,
+            ])
+            .out
+    };
     insta::assert_snapshot!(report("table") + &report("markdown"));
 }
 
 #[test]
 fn a_diff_names_the_setting_and_the_plan_that_cost_the_time() {
-    let (sandbox, [before, after]) =
-        (Sandbox::new(), ["lookup-before", "lookup-after"].map(|name| fixture(name).display().to_string()));
+    let (sandbox, [before, after]) = (
+        Sandbox::new(),
+        ["lookup-before", "lookup-after"].map(|name| fixture(name).display().to_string()),
+    );
     let diff = sandbox.json(&["diff", &before, &after]);
     let of_kind = |kind: &str| {
-        diff["changes"].as_array().unwrap().iter().filter(|change| change["kind"] == kind).cloned().collect::<Value>()
+        diff["changes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|change| change["kind"] == kind)
+            .cloned()
+            .collect::<Value>()
     };
-    assert_eq!(column(&of_kind("setting"), "subject"), json!(["spark.sql.autoBroadcastJoinThreshold"]));
-    assert_eq!(column(&of_kind("finding"), "subject"), json!(["missed-broadcast"]));
+    assert_eq!(
+        column(&of_kind("setting"), "subject"),
+        json!(["spark.sql.autoBroadcastJoinThreshold"])
+    );
+    assert_eq!(
+        column(&of_kind("finding"), "subject"),
+        json!(["missed-broadcast"])
+    );
     let plan = &of_kind("plan")[0];
     assert!(
-        plan["before"].as_str().unwrap().starts_with("BroadcastHashJoin")
+        plan["before"]
+            .as_str()
+            .unwrap()
+            .starts_with("BroadcastHashJoin")
             && plan["after"].as_str().unwrap().starts_with("SortMergeJoin")
     );
     assert!(plan["share_percent"].as_i64() > Some(80));
     for entry in std::fs::read_dir(asset("")).unwrap() {
         let snapshot = load(&entry.unwrap().path(), None).unwrap();
-        assert_eq!(emberlog::diagnose::compare::compare(&snapshot, &snapshot, now()).changes, []);
+        assert_eq!(
+            emberlog::diagnose::compare::compare(&snapshot, &snapshot, now()).changes,
+            []
+        );
     }
 }
 
@@ -383,14 +657,20 @@ fn work_is_matched_by_structure_and_alone_a_run_meets_the_last_good_one() {
         );
         writer.add_executor("host", 8);
         if extra_query {
-            writer.query("count at job.py:3", operator("Scan audit", &[], vec![]), |writer, _| {
-                writer.job(wave(Task::lasting(100)), None)
-            });
+            writer.query(
+                "count at job.py:3",
+                operator("Scan audit", &[], vec![]),
+                |writer, _| writer.job(wave(Task::lasting(100)), None),
+            );
         }
-        writer.query(&format!("save at job.py:{}", 10 + day), operator("Scan orders", &[], vec![]), |writer, _| {
-            writer.job(wave(Task::lasting(millis)), error)
-        });
-        let text = String::from_utf8(writer.end()).unwrap().replace(":1800000", &format!(":180{day}000"));
+        writer.query(
+            &format!("save at job.py:{}", 10 + day),
+            operator("Scan orders", &[], vec![]),
+            |writer, _| writer.job(wave(Task::lasting(millis)), error),
+        );
+        let text = String::from_utf8(writer.end())
+            .unwrap()
+            .replace(":1800000", &format!(":180{day}000"));
         sandbox.write(&format!("logs/{id}"), text);
     };
     run("app-1", 1, false, 9_000, None);
@@ -399,12 +679,20 @@ fn work_is_matched_by_structure_and_alone_a_run_meets_the_last_good_one() {
     run("app-4", 4, true, 5_000, None);
     run("app-5", 5, false, 1_000, None);
     let diff = sandbox.json(&["diff", "logs/app-4", "--filter", "kind!=stage"]);
-    assert_eq!([&diff["before"]["app_id"], &diff["duration_change_ms"]], [&json!("app-2"), &json!(4_100)]);
     assert_eq!(
-        (column(&diff["changes"], "subject"), column(&diff["changes"], "time_change_ms")),
+        [&diff["before"]["app_id"], &diff["duration_change_ms"]],
+        [&json!("app-2"), &json!(4_100)]
+    );
+    assert_eq!(
+        (
+            column(&diff["changes"], "subject"),
+            column(&diff["changes"], "time_change_ms")
+        ),
         (json!(["query 1 save at job.py:14"]), json!([4_000]))
     );
-    sandbox.run(&["diff", "logs/app-1"]).expect(2, "no earlier run named \"nightly\" that succeeded");
+    sandbox
+        .run(&["diff", "logs/app-1"])
+        .expect(2, "no earlier run named \"nightly\" that succeeded");
 }
 
 #[test]
@@ -419,32 +707,60 @@ fn a_fetch_failure_is_not_blamed_on_a_release_long_after_it() {
     let address = json!({"Executor ID": "1", "Host": "h", "Port": 1});
     let failure = json!({"Reason": "FetchFailed", "Block Manager Address": address, "Message": "Too large frame"});
     let found = rules_of(2, json!({}), |writer| {
-        writer.job(vec![vec![Task { failure: Some(failure), ..Task::lasting(60_000) }, Task::lasting(60_000)]], None);
+        writer.job(
+            vec![vec![
+                Task {
+                    failure: Some(failure),
+                    ..Task::lasting(60_000)
+                },
+                Task::lasting(60_000),
+            ]],
+            None,
+        );
         writer.job(wave(Task::lasting(60_000)), None);
         writer.remove_executor(1, "Executor killed by driver.");
     });
     assert!(
-        found.iter().any(|(rule, _)| *rule == "task-retries") && found.iter().all(|(rule, _)| *rule != "executor-lost"),
+        found.iter().any(|(rule, _)| *rule == "task-retries")
+            && found.iter().all(|(rule, _)| *rule != "executor-lost"),
         "{found:?}"
     );
 }
 
 #[test]
 fn a_job_that_failed_counts_although_its_start_was_dropped() {
-    let (sandbox, text) = (Sandbox::new(), String::from_utf8(text_of(BAD_RECORD)).unwrap());
+    let (sandbox, text) = (
+        Sandbox::new(),
+        String::from_utf8(text_of(BAD_RECORD)).unwrap(),
+    );
     sandbox.write(
         "log",
-        text.split_inclusive('\n').filter(|line| !line.contains(r#"JobStart","Job ID":1"#)).collect::<String>(),
+        text.split_inclusive('\n')
+            .filter(|line| !line.contains(r#"JobStart","Job ID":1"#))
+            .collect::<String>(),
     );
     assert_eq!(sandbox.json(&["summary", "log"])["outcome"], "failed");
-    assert_eq!(findings(&sandbox.path("log"))[0].summary, "Job 1 failed: ValueError: invalid amount 'n/a' in row 777");
-    assert_eq!(column(&sandbox.run(&["api", "log", "jobs"]).json(), "jobId"), json!([0]));
+    assert_eq!(
+        findings(&sandbox.path("log"))[0].summary,
+        "Job 1 failed: ValueError: invalid amount 'n/a' in row 777"
+    );
+    assert_eq!(
+        column(&sandbox.run(&["api", "log", "jobs"]).json(), "jobId"),
+        json!([0])
+    );
 }
 
 #[test]
 fn a_segment_from_the_middle_is_no_dead_driver() {
     let (sandbox, text) = (Sandbox::new(), text_of(HEALTHY));
-    let lines: Vec<_> = text.split_inclusive(|byte| *byte == b'\n').skip(100).take(100).collect();
+    let lines: Vec<_> = text
+        .split_inclusive(|byte| *byte == b'\n')
+        .skip(100)
+        .take(100)
+        .collect();
     let found = findings(&sandbox.write("events_3_app", lines.concat()));
-    assert_eq!(found.iter().map(|it| &it.summary).collect::<Vec<_>>(), ["This is one segment of a rolling log"]);
+    assert_eq!(
+        found.iter().map(|it| &it.summary).collect::<Vec<_>>(),
+        ["This is one segment of a rolling log"]
+    );
 }

@@ -9,10 +9,21 @@ use std::path::PathBuf;
 use common::*;
 use parquet::file::reader::SerializedFileReader;
 
-const TABLES: [&str; 7] = ["apps", "jobs", "stages", "tasks", "executors", "sql", "findings"];
+const TABLES: [&str; 7] = [
+    "apps",
+    "jobs",
+    "stages",
+    "tasks",
+    "executors",
+    "sql",
+    "findings",
+];
 
 fn files(sandbox: &Sandbox, directory: &str) -> Vec<PathBuf> {
-    let mut files: Vec<_> = fs::read_dir(sandbox.path(directory)).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut files: Vec<_> = fs::read_dir(sandbox.path(directory))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     files.sort();
     files
 }
@@ -20,9 +31,17 @@ fn files(sandbox: &Sandbox, directory: &str) -> Vec<PathBuf> {
 /// The rows of each table as text, sorted.
 fn tables(sandbox: &Sandbox, directory: &str) -> BTreeMap<&'static str, Vec<String>> {
     let rows = |table| {
-        let read = |path| SerializedFileReader::new(File::open(path).unwrap()).unwrap().into_iter();
+        let read = |path| {
+            SerializedFileReader::new(File::open(path).unwrap())
+                .unwrap()
+                .into_iter()
+        };
         let files = files(sandbox, &format!("{directory}/{table}"));
-        let mut rows: Vec<_> = files.into_iter().flat_map(read).map(|row| row.unwrap().to_string()).collect();
+        let mut rows: Vec<_> = files
+            .into_iter()
+            .flat_map(read)
+            .map(|row| row.unwrap().to_string())
+            .collect();
         rows.sort();
         (table, rows)
     };
@@ -36,29 +55,61 @@ fn export(sandbox: &Sandbox, sources: &[&str], to: &str) -> String {
 }
 
 fn first_lines(name: &str, count: usize) -> Vec<u8> {
-    text_of(name).split_inclusive(|byte| *byte == b'\n').take(count).flatten().copied().collect()
+    text_of(name)
+        .split_inclusive(|byte| *byte == b'\n')
+        .take(count)
+        .flatten()
+        .copied()
+        .collect()
 }
 
 #[test]
 fn each_table_has_the_rows_and_columns_of_its_command() {
     let sandbox = Sandbox::new();
-    assert_eq!(export(&sandbox, &["demo:"], "out"), "8 logs: 8 added, 0 replaced, 0 unchanged, 0 unreadable");
+    assert_eq!(
+        export(&sandbox, &["demo:"], "out"),
+        "8 logs: 8 added, 0 replaced, 0 unchanged, 0 unreadable"
+    );
     let tables = tables(&sandbox, "out");
     for app in sandbox.json(&["ls", "demo:"]).as_array().unwrap() {
         let id = app["app_id"].as_str().unwrap();
         for table in ["jobs", "stages", "tasks", "executors", "sql"] {
             let printed = sandbox.json(&[table, "demo:", "--app", id]);
             let start = format!("{{app_id: \"{id}\", app_attempt: \"\", ");
-            let rows: Vec<_> = tables[table].iter().filter(|row| row.starts_with(&start)).collect();
-            assert_eq!(rows.len(), printed.as_array().unwrap().len(), "{table} of {id}");
-            let Some(first) = printed[0].as_object() else { continue };
-            let has = |row: &str, (key, value): (&String, &serde_json::Value)| {
-                row.contains(&format!(" {key}: {}", if value.is_i64() { value.to_string() } else { String::new() }))
+            let rows: Vec<_> = tables[table]
+                .iter()
+                .filter(|row| row.starts_with(&start))
+                .collect();
+            assert_eq!(
+                rows.len(),
+                printed.as_array().unwrap().len(),
+                "{table} of {id}"
+            );
+            let Some(first) = printed[0].as_object() else {
+                continue;
             };
-            assert!(rows.iter().any(|row| first.iter().all(|field| has(row, field))), "{table} of {id}");
+            let has = |row: &str, (key, value): (&String, &serde_json::Value)| {
+                row.contains(&format!(
+                    " {key}: {}",
+                    if value.is_i64() {
+                        value.to_string()
+                    } else {
+                        String::new()
+                    }
+                ))
+            };
+            assert!(
+                rows.iter()
+                    .any(|row| first.iter().all(|field| has(row, field))),
+                "{table} of {id}"
+            );
         }
     }
-    assert!(tables["findings"].iter().any(|row| row.contains("rule: \"data-skew\"")));
+    assert!(
+        tables["findings"]
+            .iter()
+            .any(|row| row.contains("rule: \"data-skew\""))
+    );
 }
 
 #[test]
@@ -66,19 +117,29 @@ fn a_second_run_adds_and_replaces_and_keeps_what_was_cleaned_away() {
     let sandbox = Sandbox::new();
     let growing = sandbox.write("logs/a", first_lines(EXECUTOR_LOST, 40));
     let cleaned = [("logs/b", SKEW), ("logs/c", HEALTHY), ("logs/d", SPILL)];
-    cleaned.iter().for_each(|(path, name)| drop(sandbox.write(path, text_of(name))));
+    cleaned
+        .iter()
+        .for_each(|(path, name)| drop(sandbox.write(path, text_of(name))));
     // A file that has only just been written could change again without its times showing it.
     std::thread::sleep(std::time::Duration::from_millis(200));
     export(&sandbox, &["logs"], "out");
     let before = files(&sandbox, "out/tasks");
-    assert_eq!(export(&sandbox, &["logs"], "out"), "4 logs: 0 added, 0 replaced, 4 unchanged, 0 unreadable");
+    assert_eq!(
+        export(&sandbox, &["logs"], "out"),
+        "4 logs: 0 added, 0 replaced, 4 unchanged, 0 unreadable"
+    );
     assert_eq!(files(&sandbox, "out/tasks"), before);
 
     fs::write(growing, text_of(EXECUTOR_LOST)).unwrap();
     sandbox.write("logs/e", text_of(BAD_RECORD));
     export(&sandbox, &["logs"], "fresh");
-    cleaned.iter().for_each(|(path, _)| fs::remove_file(sandbox.path(path)).unwrap());
-    assert_eq!(export(&sandbox, &["logs"], "out"), "2 logs: 1 added, 1 replaced, 0 unchanged, 0 unreadable");
+    cleaned
+        .iter()
+        .for_each(|(path, _)| fs::remove_file(sandbox.path(path)).unwrap());
+    assert_eq!(
+        export(&sandbox, &["logs"], "out"),
+        "2 logs: 1 added, 1 replaced, 0 unchanged, 0 unreadable"
+    );
     assert_eq!(tables(&sandbox, "out"), tables(&sandbox, "fresh"));
 }
 
@@ -90,10 +151,16 @@ fn an_attempt_at_two_paths_counts_once_and_by_its_fullest_copy() {
     export(&sandbox, &["logs/whole"], "expected");
     export(&sandbox, &["logs", "logs/whole"], "together");
     for order in [["logs/a-part", "logs/whole"], ["logs/whole", "logs/a-part"]] {
-        order.iter().for_each(|source| drop(export(&sandbox, &[source], &order[0][5..])));
+        order
+            .iter()
+            .for_each(|source| drop(export(&sandbox, &[source], &order[0][5..])));
     }
     for directory in ["together", "a-part", "whole"] {
-        assert_eq!(tables(&sandbox, directory), tables(&sandbox, "expected"), "{directory}");
+        assert_eq!(
+            tables(&sandbox, directory),
+            tables(&sandbox, "expected"),
+            "{directory}"
+        );
     }
 }
 
@@ -110,8 +177,12 @@ fn bad_logs_are_reported_and_the_rest_is_exported() {
         .expect(1, "missing")
         .expect(1, "cut:");
     assert_eq!(tables(&sandbox, "out")["apps"].len(), 2);
-    sandbox.run(&["export", "junk", "--to", "out"]).expect(2, "junk is not");
-    sandbox.run(&["export", ".", "--to", "new/out"]).expect(2, "only ever read");
+    sandbox
+        .run(&["export", "junk", "--to", "out"])
+        .expect(2, "junk is not");
+    sandbox
+        .run(&["export", ".", "--to", "new/out"])
+        .expect(2, "only ever read");
     assert!(!sandbox.path("new").exists());
 }
 
@@ -130,16 +201,23 @@ fn the_next_run_puts_right_what_an_interrupted_commit_left() {
     }
     let staged = sandbox.write("out/.emberlog-staged-jobs", "PAR1");
     export(&sandbox, &[asset(SKEW).to_str().unwrap()], "out");
-    let without_paths = |tables: BTreeMap<_, Vec<String>>| tables.into_iter().filter(|(name, _)| *name != "apps");
+    let without_paths =
+        |tables: BTreeMap<_, Vec<String>>| tables.into_iter().filter(|(name, _)| *name != "apps");
     assert_eq!(tables(&sandbox, "out")["apps"].len(), 8);
-    assert!(without_paths(tables(&sandbox, "out")).eq(without_paths(expected)) && foreign.exists() && !staged.exists());
+    assert!(
+        without_paths(tables(&sandbox, "out")).eq(without_paths(expected))
+            && foreign.exists()
+            && !staged.exists()
+    );
 }
 
 #[test]
 fn runs_at_the_same_time_give_each_row_once() {
     let sandbox = Sandbox::new();
     export(&sandbox, &["demo:"], "expected");
-    std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| export(&sandbox, &["demo:"], "out")))));
+    std::thread::scope(|scope| {
+        (0..4).for_each(|_| drop(scope.spawn(|| export(&sandbox, &["demo:"], "out"))))
+    });
     assert_eq!(tables(&sandbox, "out"), tables(&sandbox, "expected"));
 }
 

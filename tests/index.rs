@@ -17,8 +17,12 @@ fn everything(snapshot: anyhow::Result<Arc<Snapshot>>) -> String {
     snapshot.map_or_else(
         |error| format!("{error:#}"),
         |snapshot| {
-            let lines =
-                snapshot.parse_lines(snapshot.app.all_tasks().map(|task| task.line()).step_by(7), <[u8]>::len).unwrap();
+            let lines = snapshot
+                .parse_lines(
+                    snapshot.app.all_tasks().map(|task| task.line()).step_by(7),
+                    <[u8]>::len,
+                )
+                .unwrap();
             format!(
                 "{}{}{}{lines:?}",
                 numbers(&snapshot),
@@ -30,7 +34,13 @@ fn everything(snapshot: anyhow::Result<Arc<Snapshot>>) -> String {
 }
 
 fn append(path: &Path, bytes: &[u8]) {
-    fs::OpenOptions::new().append(true).create(true).open(path).unwrap().write_all(bytes).unwrap();
+    fs::OpenOptions::new()
+        .append(true)
+        .create(true)
+        .open(path)
+        .unwrap()
+        .write_all(bytes)
+        .unwrap();
 }
 
 /// A log that Spark is writing, and a History Server compacting.
@@ -49,7 +59,8 @@ struct Live<'a> {
 impl Live<'_> {
     fn file(&self, segment: usize) -> PathBuf {
         if self.rolling {
-            self.root.join(format!("events_{}_a.{}", segment + 1, self.codec))
+            self.root
+                .join(format!("events_{}_a.{}", segment + 1, self.codec))
         } else {
             self.root.clone()
         }
@@ -72,7 +83,11 @@ impl Live<'_> {
                 append(&self.file(self.current), b"");
             }
             _ => {
-                let open = if self.rolling { self.root.join("appstatus_a.inprogress") } else { self.root.clone() };
+                let open = if self.rolling {
+                    self.root.join("appstatus_a.inprogress")
+                } else {
+                    self.root.clone()
+                };
                 fs::rename(&open, open.with_extension("")).unwrap();
                 self.root = self.root.with_extension("");
                 return false;
@@ -83,10 +98,18 @@ impl Live<'_> {
 
     fn compact(&mut self, random: &mut Rng) {
         let last = random.usize(self.kept..self.current);
-        let lines = self.segments[..=last].iter().flat_map(|(text, _)| text.split_inclusive(|byte| *byte == b'\n'));
-        let kept: Vec<&[u8]> = lines.filter(|line| !line.starts_with(br#"{"Event":"SparkListenerTask"#)).collect();
+        let lines = self.segments[..=last]
+            .iter()
+            .flat_map(|(text, _)| text.split_inclusive(|byte| *byte == b'\n'));
+        let kept: Vec<&[u8]> = lines
+            .filter(|line| !line.starts_with(br#"{"Event":"SparkListenerTask"#))
+            .collect();
         let name = format!("{}.compact", self.file(last).display());
-        fs::write(name, encode::file(encode::CODECS[random.usize(0..5)], &kept.concat(), 30_000)).unwrap();
+        fs::write(
+            name,
+            encode::file(encode::CODECS[random.usize(0..5)], &kept.concat(), 30_000),
+        )
+        .unwrap();
         (self.kept..=last).for_each(|segment| fs::remove_file(self.file(segment)).unwrap());
         self.kept = last + 1;
     }
@@ -94,13 +117,25 @@ impl Live<'_> {
     /// Changes one byte in place, and puts the mtime back.
     fn rewrite(&mut self, random: &mut Rng) {
         let path = self.file(random.usize(self.kept..=self.current));
-        let (mut bytes, modified) = (fs::read(&path).unwrap(), path.metadata().unwrap().modified().unwrap());
+        let (mut bytes, modified) = (
+            fs::read(&path).unwrap(),
+            path.metadata().unwrap().modified().unwrap(),
+        );
         let from = random.usize(0..bytes.len());
-        if let Some(digit) = bytes[from..].iter_mut().skip(64).find(|byte| (b'1'..b'9').contains(byte)) {
+        if let Some(digit) = bytes[from..]
+            .iter_mut()
+            .skip(64)
+            .find(|byte| (b'1'..b'9').contains(byte))
+        {
             *digit += 1;
         }
         fs::write(&path, bytes).unwrap();
-        fs::File::options().write(true).open(&path).unwrap().set_modified(modified).unwrap();
+        fs::File::options()
+            .write(true)
+            .open(&path)
+            .unwrap()
+            .set_modified(modified)
+            .unwrap();
     }
 }
 
@@ -111,21 +146,55 @@ fn cached_and_followed_output_equals_fresh_output_at_every_step() {
     for seed in 0..24 {
         let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(seed));
         let (codec, rolling) = (encode::CODECS[seed as usize % 6], seed / 6 % 2 == 0);
-        let texts: Vec<_> = lines.chunks(if rolling { 25 } else { usize::MAX }).map(<[_]>::concat).collect();
+        let texts: Vec<_> = lines
+            .chunks(if rolling { 25 } else { usize::MAX })
+            .map(<[_]>::concat)
+            .collect();
         let segments = texts
             .iter()
-            .map(|text| (&text[..], encode::file(codec, text, [900, 40_000, 400_000][random.usize(0..3)])))
+            .map(|text| {
+                (
+                    &text[..],
+                    encode::file(codec, text, [900, 40_000, 400_000][random.usize(0..3)]),
+                )
+            })
             .collect();
-        let marker = sandbox.write(if rolling { "eventlog_v2_a/appstatus_a.inprogress" } else { "a.inprogress" }, "");
-        let root = if rolling { marker.parent().unwrap().into() } else { marker };
-        let mut live = Live { root, rolling, codec, segments, kept: 0, current: 0, written: 0 };
+        let marker = sandbox.write(
+            if rolling {
+                "eventlog_v2_a/appstatus_a.inprogress"
+            } else {
+                "a.inprogress"
+            },
+            "",
+        );
+        let root = if rolling {
+            marker.parent().unwrap().into()
+        } else {
+            marker
+        };
+        let mut live = Live {
+            root,
+            rolling,
+            codec,
+            segments,
+            kept: 0,
+            current: 0,
+            written: 0,
+        };
         let mut follower = loader(&live.root, None).unwrap();
         let mut followed = follower.follow(|_| true).unwrap().map(Arc::new);
         for step in 0.. {
             let goes_on = live.step(&mut random);
             let fresh = everything(load(&live.root, None));
-            assert!(everything(load(&live.root, sandbox.cache())) == fresh, "cached, seed {seed}, step {step}");
-            followed = follower.follow(|_| true).unwrap().map(Arc::new).or(followed);
+            assert!(
+                everything(load(&live.root, sandbox.cache())) == fresh,
+                "cached, seed {seed}, step {step}"
+            );
+            followed = follower
+                .follow(|_| true)
+                .unwrap()
+                .map(Arc::new)
+                .or(followed);
             let refused = fresh.contains("not a Spark event log");
             assert!(
                 refused || everything(Ok(followed.clone().unwrap())) == fresh,
@@ -154,11 +223,18 @@ fn reopening_parses_only_what_is_new() {
     let (sandbox, text) = (Sandbox::new(), text_of(HEALTHY));
     let (most, rest) = text.split_at(text.len() - 2_000);
     for codec in encode::CODECS {
-        let open = sandbox.write(&format!("{codec}.inprogress"), encode::file(codec, most, 30_000));
+        let open = sandbox.write(
+            &format!("{codec}.inprogress"),
+            encode::file(codec, most, 30_000),
+        );
         assert!(work(&open, &sandbox) > 5, "{codec}");
         assert_eq!(work(&open, &sandbox), 0, "{codec}");
         append(&open, &encode::flush(codec, rest));
-        assert_eq!(work(&open, &sandbox), 2, "{codec}: the line that was open, and the ones after it");
+        assert_eq!(
+            work(&open, &sandbox),
+            2,
+            "{codec}: the line that was open, and the ones after it"
+        );
         fs::rename(&open, open.with_extension("")).unwrap();
         assert!(work(&open.with_extension(""), &sandbox) <= 2, "{codec}");
     }
@@ -175,13 +251,23 @@ fn cache_files(sandbox: &Sandbox) -> Vec<PathBuf> {
 #[test]
 fn a_broken_index_is_rebuilt() {
     let (sandbox, log) = (Sandbox::new(), asset(SKEW));
-    let run = || sandbox.run(&["tasks", log.to_str().unwrap(), "--format", "csv"]).expect(0, "").out.clone();
+    let run = || {
+        sandbox
+            .run(&["tasks", log.to_str().unwrap(), "--format", "csv"])
+            .expect(0, "")
+            .out
+            .clone()
+    };
     let (expected, index) = (run(), cache_files(&sandbox).pop().unwrap());
     let good = fs::read(&index).unwrap();
     let changed = |at: usize| [&good[..at], &[good[at] ^ 1], &good[at + 1..]].concat();
-    for broken in
-        [vec![], good[..good.len() / 2].to_vec(), changed(16), changed(good.len() / 2), vec![0xff; good.len()]]
-    {
+    for broken in [
+        vec![],
+        good[..good.len() / 2].to_vec(),
+        changed(16),
+        changed(good.len() / 2),
+        vec![0xff; good.len()],
+    ] {
         fs::write(&index, broken).unwrap();
         assert_eq!(run(), expected);
         assert_eq!(work(&log, &sandbox), 0);
@@ -193,7 +279,9 @@ fn a_broken_index_is_rebuilt() {
     assert_eq!(cache_files(&sandbox), [index]);
     let unusable = sandbox.write("a-file", "").join("cache");
     let without = finish(
-        sandbox.command(&["tasks", log.to_str().unwrap(), "--format", "csv"]).env("EMBERLOG_CACHE_DIR", unusable),
+        sandbox
+            .command(&["tasks", log.to_str().unwrap(), "--format", "csv"])
+            .env("EMBERLOG_CACHE_DIR", unusable),
     );
     assert_eq!((without.out, without.err.as_str()), (expected, ""));
 }
@@ -201,25 +289,57 @@ fn a_broken_index_is_rebuilt() {
 #[test]
 fn the_cache_is_private_capped_and_cleared_of_only_its_own() {
     let sandbox = Sandbox::new();
-    let open =
-        |name, options: &[&str]| finish(sandbox.command(&["jobs", asset(name).to_str().unwrap()]).args(options)).status;
-    assert_eq!((open(SKEW, &["--no-cache"]), fs::read_dir(sandbox.cache.path()).unwrap().count()), (0, 0));
+    let open = |name, options: &[&str]| {
+        finish(
+            sandbox
+                .command(&["jobs", asset(name).to_str().unwrap()])
+                .args(options),
+        )
+        .status
+    };
+    assert_eq!(
+        (
+            open(SKEW, &["--no-cache"]),
+            fs::read_dir(sandbox.cache.path()).unwrap().count()
+        ),
+        (0, 0)
+    );
     for name in [SKEW, SPILL, SKEW] {
         open(name, &[]);
     }
     #[cfg(unix)]
-    for path in cache_files(&sandbox).into_iter().chain([sandbox.cache.path().join("entries")]) {
-        let mode = std::os::unix::fs::PermissionsExt::mode(&path.metadata().unwrap().permissions()) & 0o777;
+    for path in cache_files(&sandbox)
+        .into_iter()
+        .chain([sandbox.cache.path().join("entries")])
+    {
+        let mode = std::os::unix::fs::PermissionsExt::mode(&path.metadata().unwrap().permissions())
+            & 0o777;
         assert_eq!(mode, if path.is_dir() { 0o700 } else { 0o600 });
     }
-    let size = sandbox.json(&["cache", "info"])["size_bytes"].as_u64().unwrap();
+    let size = sandbox.json(&["cache", "info"])["size_bytes"]
+        .as_u64()
+        .unwrap();
     let capped = (size * 5 / 4).to_string();
-    finish(sandbox.command(&["jobs", asset(EXECUTOR_LOST).to_str().unwrap()]).env("EMBERLOG_CACHE_SIZE", capped));
-    assert_eq!([SKEW, EXECUTOR_LOST, SPILL].map(|name| work(&asset(name), &sandbox) == 0), [true, true, false]);
+    finish(
+        sandbox
+            .command(&["jobs", asset(EXECUTOR_LOST).to_str().unwrap()])
+            .env("EMBERLOG_CACHE_SIZE", capped),
+    );
+    assert_eq!(
+        [SKEW, EXECUTOR_LOST, SPILL].map(|name| work(&asset(name), &sandbox) == 0),
+        [true, true, false]
+    );
 
     let theirs = ["notes.txt", "entries/notes.index"].map(|name| sandbox.cache.path().join(name));
-    theirs.iter().for_each(|path| fs::write(path, "mine").unwrap());
-    assert!(sandbox.run(&["cache", "clear"]).out.starts_with("removed 3 files"));
+    theirs
+        .iter()
+        .for_each(|path| fs::write(path, "mine").unwrap());
+    assert!(
+        sandbox
+            .run(&["cache", "clear"])
+            .out
+            .starts_with("removed 3 files")
+    );
     assert!(theirs.iter().all(|path| path.exists()) && cache_files(&sandbox).len() == 1);
 }
 
@@ -227,13 +347,19 @@ fn the_cache_is_private_capped_and_cleared_of_only_its_own() {
 fn a_cached_listing_notices_every_change() {
     let sandbox = Sandbox::new();
     let text = String::from_utf8(text_of(BAD_RECORD)).unwrap();
-    let (a, b) = (sandbox.write("logs/a", &text), sandbox.write("logs/b.inprogress", &text[..150_000]));
+    let (a, b) = (
+        sandbox.write("logs/a", &text),
+        sandbox.write("logs/b.inprogress", &text[..150_000]),
+    );
     let check = || {
         // A file written just now is never taken from the cache.
         std::thread::sleep(std::time::Duration::from_millis(30));
         let fresh = sandbox.json(&["ls", "logs", "--outcome", "--no-cache"]);
         assert_eq!(
-            [sandbox.json(&["ls", "logs", "--outcome"]), sandbox.json(&["ls", "logs", "--outcome"])],
+            [
+                sandbox.json(&["ls", "logs", "--outcome"]),
+                sandbox.json(&["ls", "logs", "--outcome"])
+            ],
             [fresh.clone(), fresh.clone()]
         );
         fresh
@@ -241,7 +367,12 @@ fn a_cached_listing_notices_every_change() {
     let first = check();
     let modified = a.metadata().unwrap().modified().unwrap();
     fs::write(&a, text.replace("load-payments", "load-refunds!")).unwrap();
-    fs::File::options().write(true).open(&a).unwrap().set_modified(modified).unwrap();
+    fs::File::options()
+        .write(true)
+        .open(&a)
+        .unwrap()
+        .set_modified(modified)
+        .unwrap();
     append(&b, &text.as_bytes()[150_000..]);
     assert_ne!(check(), first);
     fs::remove_file(a).unwrap();

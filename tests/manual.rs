@@ -12,7 +12,9 @@ use emberlog::tui::keys;
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 
 fn pages() -> Vec<PathBuf> {
-    let docs = fs::read_dir(Path::new(PROJECT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = fs::read_dir(Path::new(PROJECT).join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     docs.chain([Path::new(PROJECT).join("README.md")]).collect()
 }
 
@@ -27,9 +29,17 @@ fn the_commands_shown_work() {
     let binaries = Path::new(env!("CARGO_BIN_EXE_emberlog")).parent().unwrap();
     let mut count = 0;
     for page in pages() {
-        let text = fs::read_to_string(&page).unwrap().replace("cargo run --release --", "emberlog");
-        let blocks = text.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap());
-        for line in blocks.flat_map(str::lines).filter(|line| line.contains("emberlog ")) {
+        let text = fs::read_to_string(&page)
+            .unwrap()
+            .replace("cargo run --release --", "emberlog");
+        let blocks = text
+            .split("```sh\n")
+            .skip(1)
+            .map(|block| block.split("```").next().unwrap());
+        for line in blocks
+            .flat_map(str::lines)
+            .filter(|line| line.contains("emberlog "))
+        {
             count += 1;
             if line.contains("://") {
                 let words = line.split(" #").next().unwrap().split_whitespace();
@@ -37,9 +47,20 @@ fn the_commands_shown_work() {
                 continue;
             }
             let mut shell = assert_cmd::Command::new("/bin/sh");
-            shell.args(["-c", line]).current_dir(sandbox.work.path()).env_clear();
-            let run = finish(shell.env("PATH", binaries).env("EMBERLOG_CACHE_DIR", sandbox.cache.path()));
-            assert!(run.status == 0 && !run.out.is_empty(), "{line}\n{}", run.err);
+            shell
+                .args(["-c", line])
+                .current_dir(sandbox.work.path())
+                .env_clear();
+            let run = finish(
+                shell
+                    .env("PATH", binaries)
+                    .env("EMBERLOG_CACHE_DIR", sandbox.cache.path()),
+            );
+            assert!(
+                run.status == 0 && !run.out.is_empty(),
+                "{line}\n{}",
+                run.err
+            );
         }
     }
     assert!(count > 15);
@@ -49,8 +70,16 @@ fn the_commands_shown_work() {
 fn links_lead_somewhere() {
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
-        for target in text.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap()) {
-            assert!(target.contains("://") || page.with_file_name(target).exists(), "{target} in {}", page.display());
+        for target in text
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split([')', '#']).next().unwrap())
+        {
+            assert!(
+                target.contains("://") || page.with_file_name(target).exists(),
+                "{target} in {}",
+                page.display()
+            );
         }
     }
 }
@@ -63,7 +92,11 @@ fn the_page_of_keys_is_the_apps_own_table() {
     for (group, bindings) in keys::GROUPS {
         wanted += &format!("\n## {group}\n\n| Key | Does |\n|---|---|\n");
         for binding in *bindings {
-            wanted += &format!("| `{}` | {} |\n", binding.keys.replace(' ', "` `"), binding.help);
+            wanted += &format!(
+                "| `{}` | {} |\n",
+                binding.keys.replace(' ', "` `"),
+                binding.help
+            );
         }
     }
     match std::env::var("INSTA_UPDATE").as_deref() {

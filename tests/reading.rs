@@ -16,27 +16,46 @@ fn numbers_of(path: &std::path::Path) -> String {
 /// The lengths and hashes are those of what Spark's own codec classes decode from these files.
 #[test]
 fn each_codec_decodes_what_spark_wrote() {
-    let decoded = [(SKEW, "lz4"), (SPILL, "snappy"), (EXECUTOR_LOST, "lzf"), (HEALTHY, "zstd"), (BAD_RECORD, "plain")]
-        .map(|(name, codec)| {
-            assert_eq!(load(&asset(name), None).unwrap().codecs(), codec);
-            let (text, mut crc) = (text_of(name), flate2::Crc::new());
-            crc.update(&text);
-            (text.len(), crc.sum())
-        });
+    let decoded = [
+        (SKEW, "lz4"),
+        (SPILL, "snappy"),
+        (EXECUTOR_LOST, "lzf"),
+        (HEALTHY, "zstd"),
+        (BAD_RECORD, "plain"),
+    ]
+    .map(|(name, codec)| {
+        assert_eq!(load(&asset(name), None).unwrap().codecs(), codec);
+        let (text, mut crc) = (text_of(name), flate2::Crc::new());
+        crc.update(&text);
+        (text.len(), crc.sum())
+    });
     assert_eq!(
         decoded,
-        [(529933, 3181439144), (205505, 39496383), (290683, 2409071576), (560676, 3054486555), (219651, 4193039702),]
+        [
+            (529933, 3181439144),
+            (205505, 39496383),
+            (290683, 2409071576),
+            (560676, 3054486555),
+            (219651, 4193039702),
+        ]
     );
 }
 
 #[test]
 fn the_codec_is_told_by_its_bytes_and_never_by_the_name() {
-    let (sandbox, text, expected) = (Sandbox::new(), text_of(EXECUTOR_LOST), numbers_of(&asset(EXECUTOR_LOST)));
+    let (sandbox, text, expected) = (
+        Sandbox::new(),
+        text_of(EXECUTOR_LOST),
+        numbers_of(&asset(EXECUTOR_LOST)),
+    );
     for codec in encode::CODECS {
         for flush_bytes in [777, usize::MAX] {
             let path = sandbox.write("log (1).lz4.txt", encode::file(codec, &text, flush_bytes));
             assert_eq!(numbers_of(&path), expected, "{codec}");
-            assert!(sandbox.run(&["cat", "log (1).lz4.txt"]).bytes == text, "{codec}");
+            assert!(
+                sandbox.run(&["cat", "log (1).lz4.txt"]).bytes == text,
+                "{codec}"
+            );
         }
     }
 }
@@ -45,10 +64,18 @@ fn the_codec_is_told_by_its_bytes_and_never_by_the_name() {
 fn concatenated_streams_are_read_through() {
     let (sandbox, text) = (Sandbox::new(), text_of(BAD_RECORD));
     let (first, second) = text.split_at(100_001);
-    for (codec, end_marker) in [("lz4", &b"LZ4Block\x15\0\0\0\0\0\0\0\0\0\0\0\0"[..]), ("snappy", b"")] {
+    for (codec, end_marker) in [
+        ("lz4", &b"LZ4Block\x15\0\0\0\0\0\0\0\0\0\0\0\0"[..]),
+        ("snappy", b""),
+    ] {
         sandbox.write(
             "log",
-            [encode::file(codec, first, 9_000), end_marker.into(), encode::file(codec, second, 9_000)].concat(),
+            [
+                encode::file(codec, first, 9_000),
+                end_marker.into(),
+                encode::file(codec, second, 9_000),
+            ]
+            .concat(),
         );
         assert!(sandbox.run(&["cat", "log"]).bytes == text, "{codec}");
     }
@@ -60,7 +87,9 @@ fn a_log_as_people_save_it_reads_like_the_clean_one() {
         let (sandbox, expected) = (Sandbox::new(), numbers_of(&asset(name)));
         let text = String::from_utf8(text_of(name)).unwrap();
         let rewritten = |rewrite: fn(Value) -> String| {
-            text.lines().map(|line| rewrite(serde_json::from_str(line).unwrap()) + "\n").collect()
+            text.lines()
+                .map(|line| rewrite(serde_json::from_str(line).unwrap()) + "\n")
+                .collect()
         };
         let forms: [(&str, String); 6] = [
             ("crlf", text.replace('\n', "\r\n")),
@@ -74,10 +103,16 @@ fn a_log_as_people_save_it_reads_like_the_clean_one() {
                     event.to_string()
                 }),
             ),
-            ("spaces", rewritten(|event| format!("{event:#}").replace('\n', " "))),
+            (
+                "spaces",
+                rewritten(|event| format!("{event:#}").replace('\n', " ")),
+            ),
         ];
         for (form, text) in forms {
-            assert!(numbers_of(&sandbox.write(form, text)) == expected, "{name}: {form}");
+            assert!(
+                numbers_of(&sandbox.write(form, text)) == expected,
+                "{name}: {form}"
+            );
         }
     }
 }
@@ -85,30 +120,54 @@ fn a_log_as_people_save_it_reads_like_the_clean_one() {
 /// The text in `count` parts, each of whole lines.
 fn parts(text: &[u8], count: usize) -> Vec<Vec<u8>> {
     let lines: Vec<_> = text.split_inclusive(|byte| *byte == b'\n').collect();
-    lines.chunks(lines.len().div_ceil(count)).map(<[_]>::concat).collect()
+    lines
+        .chunks(lines.len().div_ceil(count))
+        .map(<[_]>::concat)
+        .collect()
 }
 
 #[test]
 fn segments_are_read_in_numeric_order_from_the_last_compact_file() {
     let (sandbox, parts) = (Sandbox::new(), parts(&text_of(EXECUTOR_LOST), 4));
     sandbox.write("eventlog_v2_a/appstatus_a", "");
-    for (name, text) in
-        ["events_8_a.zstd.compact", "events_9_a", "events_10_a.lz4", "events_11_a"].into_iter().zip(&parts)
+    for (name, text) in [
+        "events_8_a.zstd.compact",
+        "events_9_a",
+        "events_10_a.lz4",
+        "events_11_a",
+    ]
+    .into_iter()
+    .zip(&parts)
     {
         sandbox.write(&format!("eventlog_v2_a/{name}"), text);
     }
-    for stale in
-        ["events_2_a.compact", "events_7_a", "events_8_a.zstd", "events_9_a.compact.inprogress", ".events_9_a.crc"]
-    {
+    for stale in [
+        "events_2_a.compact",
+        "events_7_a",
+        "events_8_a.zstd",
+        "events_9_a.compact.inprogress",
+        ".events_9_a.crc",
+    ] {
         sandbox.write(&format!("eventlog_v2_a/{stale}"), &parts[3]);
     }
     let snapshot = load(&sandbox.path("eventlog_v2_a"), None).unwrap();
     assert!(numbers(&snapshot) == numbers_of(&asset(EXECUTOR_LOST)));
     let run = sandbox.run(&["segments", "eventlog_v2_a", "--format", "json", "--strict"]);
-    run.expect(0, "compacted: jobs, queries and batches that finished before 2027-01-02 12:34:4");
+    run.expect(
+        0,
+        "compacted: jobs, queries and batches that finished before 2027-01-02 12:34:4",
+    );
     assert_eq!(
         column(&run.json(), "state"),
-        json!(["superseded", "superseded", "superseded", "read", "read", "read", "read"])
+        json!([
+            "superseded",
+            "superseded",
+            "superseded",
+            "read",
+            "read",
+            "read",
+            "read"
+        ])
     );
 }
 
@@ -117,16 +176,36 @@ fn one_segment_shows_its_tasks_and_says_that_it_is_a_part() {
     let sandbox = Sandbox::new();
     let part = &parts(&text_of(EXECUTOR_LOST), 4)[1];
     sandbox.write("events_2_a", part);
-    let run = sandbox.run(&["tasks", "events_2_a", "--filter", "status=succeeded", "--format", "json"]);
-    let ends = String::from_utf8_lossy(part).matches(r#""Reason":"Success""#).count();
+    let run = sandbox.run(&[
+        "tasks",
+        "events_2_a",
+        "--filter",
+        "status=succeeded",
+        "--format",
+        "json",
+    ]);
+    let ends = String::from_utf8_lossy(part)
+        .matches(r#""Reason":"Success""#)
+        .count();
     assert!(ends > 5);
-    assert_eq!(run.expect(0, "start event is missing").json().as_array().unwrap().len(), ends);
+    assert_eq!(
+        run.expect(0, "start event is missing")
+            .json()
+            .as_array()
+            .unwrap()
+            .len(),
+        ends
+    );
 }
 
 fn zip(files: &[(&str, &[u8])], method: zip::CompressionMethod) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, bytes) in files {
-        zip.start_file(*name, zip::write::SimpleFileOptions::default().compression_method(method)).unwrap();
+        zip.start_file(
+            *name,
+            zip::write::SimpleFileOptions::default().compression_method(method),
+        )
+        .unwrap();
         zip.write_all(bytes).unwrap();
     }
     zip.finish().unwrap().into_inner()
@@ -162,12 +241,21 @@ fn bundles_open_the_one_log_among_their_stray_files() {
         ("stored", zip(&files, zip::CompressionMethod::Stored)),
         ("tar", tar(&files)),
         ("tar.gz", encode::flush("gzip", &tar(&files))),
-        ("zip in tar.zst", encode::flush("zstd", &tar(&[("inner.zip", &deflated)]))),
-        ("gzip of lzf", encode::flush("gzip", &std::fs::read(asset(EXECUTOR_LOST)).unwrap())),
+        (
+            "zip in tar.zst",
+            encode::flush("zstd", &tar(&[("inner.zip", &deflated)])),
+        ),
+        (
+            "gzip of lzf",
+            encode::flush("gzip", &std::fs::read(asset(EXECUTOR_LOST)).unwrap()),
+        ),
         ("deflated", deflated),
     ];
     for (name, bytes) in bundles {
-        assert!(numbers_of(&sandbox.write(name, bytes)) == expected, "{name}");
+        assert!(
+            numbers_of(&sandbox.write(name, bytes)) == expected,
+            "{name}"
+        );
     }
 }
 
@@ -175,12 +263,18 @@ fn bundles_open_the_one_log_among_their_stray_files() {
 fn a_cut_bundle_shows_what_it_still_holds() {
     let (sandbox, text) = (Sandbox::new(), text_of(EXECUTOR_LOST));
     for (name, bytes) in [
-        ("zip", zip(&[("a", &text)], zip::CompressionMethod::Deflated)),
+        (
+            "zip",
+            zip(&[("a", &text)], zip::CompressionMethod::Deflated),
+        ),
         ("tgz", encode::flush("gzip", &tar(&[("a", &text)]))),
     ] {
         sandbox.write(name, &bytes[..bytes.len() * 9 / 10]);
         let run = sandbox.run(&["summary", name, "--format", "json"]);
-        assert!(run.expect(0, "cut short or damaged").json()["tasks"].as_i64() > Some(5), "{name}");
+        assert!(
+            run.expect(0, "cut short or damaged").json()["tasks"].as_i64() > Some(5),
+            "{name}"
+        );
     }
 }
 
@@ -203,17 +297,27 @@ fn archives_nest_four_deep_and_no_deeper() {
 fn a_databricks_folder_is_one_log() {
     let (sandbox, parts) = (Sandbox::new(), parts(&text_of(EXECUTOR_LOST), 3));
     let segment = |number: usize| {
-        let start =
-            json!({"Event": "DBCEventLoggingListenerMetadata", "Spark Version": "3.5.0", "Rollover Number": number});
+        let start = json!({"Event": "DBCEventLoggingListenerMetadata", "Spark Version": "3.5.0", "Rollover Number": number});
         [format!("{start}\n").as_bytes(), &parts[number]].concat()
     };
-    let zipped = zip(&[("eventlog-2027-01-02--11-00", &segment(0))], zip::CompressionMethod::Deflated);
-    sandbox.write("cluster/eventlog/1/eventlog-2027-01-02--11-00.zip.gz", encode::flush("gzip", &zipped));
-    let middle = sandbox.write("cluster/eventlog/1/eventlog-2027-01-02--12-00.gz", encode::flush("gzip", &segment(1)));
+    let zipped = zip(
+        &[("eventlog-2027-01-02--11-00", &segment(0))],
+        zip::CompressionMethod::Deflated,
+    );
+    sandbox.write(
+        "cluster/eventlog/1/eventlog-2027-01-02--11-00.zip.gz",
+        encode::flush("gzip", &zipped),
+    );
+    let middle = sandbox.write(
+        "cluster/eventlog/1/eventlog-2027-01-02--12-00.gz",
+        encode::flush("gzip", &segment(1)),
+    );
     sandbox.write("cluster/eventlog/1/eventlog", segment(2));
     assert!(numbers_of(&sandbox.path("cluster")) == numbers_of(&asset(EXECUTOR_LOST)));
     std::fs::remove_file(middle).unwrap();
-    sandbox.run(&["jobs", "cluster"]).expect(0, "1 segment is missing before eventlog");
+    sandbox
+        .run(&["jobs", "cluster"])
+        .expect(0, "1 segment is missing before eventlog");
 }
 
 #[test]
@@ -221,9 +325,17 @@ fn standard_input_and_pipes_are_read() {
     let sandbox = Sandbox::new();
     let expected = sandbox.run(&["stages", asset(SKEW).to_str().unwrap()]).out;
     assert!(expected.lines().count() == 4);
-    for source in ["-", "/dev/stdin"].into_iter().take(if cfg!(unix) { 2 } else { 1 }) {
+    for source in ["-", "/dev/stdin"]
+        .into_iter()
+        .take(if cfg!(unix) { 2 } else { 1 })
+    {
         assert_eq!(
-            finish(sandbox.command(&["stages", source]).write_stdin(std::fs::read(asset(SKEW)).unwrap())).out,
+            finish(
+                sandbox
+                    .command(&["stages", source])
+                    .write_stdin(std::fs::read(asset(SKEW)).unwrap())
+            )
+            .out,
             expected
         );
     }
@@ -243,10 +355,24 @@ fn the_oldest_logs_take_sparks_own_defaults() {
         json!({"Event": "SparkListenerTaskEnd", "Stage ID": 0, "Task End Reason": reason, "Task Info": info, "Vendor": {"x": 1}}),
         json!({"Event": "com.vendor.Audit", "x": [1]}),
     ];
-    sandbox.write("old.inprogress", events.map(|event| format!("{event}\n")).concat());
-    let task = &sandbox.run(&["api", "old.inprogress", "stages/0/0/taskList"]).json()[0];
-    assert_eq!([&task["attempt"], &task["partitionId"], &task["duration"]], [1, -1, 500]);
-    assert_eq!(task["errorMessage"], "a.Broke: no\n        a.B.c(B.scala:3)");
+    sandbox.write(
+        "old.inprogress",
+        events.map(|event| format!("{event}\n")).concat(),
+    );
+    let task = &sandbox
+        .run(&["api", "old.inprogress", "stages/0/0/taskList"])
+        .json()[0];
+    assert_eq!(
+        [&task["attempt"], &task["partitionId"], &task["duration"]],
+        [1, -1, 500]
+    );
+    assert_eq!(
+        task["errorMessage"],
+        "a.Broke: no\n        a.B.c(B.scala:3)"
+    );
     let summary = sandbox.json(&["summary", "old.inprogress"]);
-    assert_eq!([&summary["unknown_events"], &summary["unknown_fields"]], [1, 1]);
+    assert_eq!(
+        [&summary["unknown_events"], &summary["unknown_fields"]],
+        [1, 1]
+    );
 }

@@ -23,12 +23,22 @@ fn emberlog() -> Command {
     for variable in ["SPARK_HOME", "SPARK_CONF_DIR", "SPARK_HISTORY_OPTS"] {
         command.env_remove(variable);
     }
-    command.args(["retention", "--no-cache", "--now", &NOW.to_string()]).timeout(Duration::from_secs(60));
+    command
+        .args(["retention", "--no-cache", "--now", &NOW.to_string()])
+        .timeout(Duration::from_secs(60));
     command
 }
 
 fn parsed(command: &mut Command) -> Value {
-    serde_json::from_slice(&command.args(["--format", "json"]).assert().success().get_output().stdout).unwrap()
+    serde_json::from_slice(
+        &command
+            .args(["--format", "json"])
+            .assert()
+            .success()
+            .get_output()
+            .stdout,
+    )
+    .unwrap()
 }
 
 fn refusal(command: &mut Command) -> String {
@@ -42,15 +52,30 @@ fn name(log: &Value) -> &str {
 /// The names with this verdict, from the oldest.
 fn with(plan: &Value, verdict: &str) -> String {
     let logs = plan["logs"].as_array().unwrap().iter();
-    logs.filter(|log| log["verdict"] == verdict).map(name).collect::<Vec<_>>().join(" ")
+    logs.filter(|log| log["verdict"] == verdict)
+        .map(name)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn reason<'a>(plan: &'a Value, of: &str) -> &'a str {
-    plan["logs"].as_array().unwrap().iter().find(|log| name(log) == of).unwrap()["reason"].as_str().unwrap()
+    plan["logs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|log| name(log) == of)
+        .unwrap()["reason"]
+        .as_str()
+        .unwrap()
 }
 
 fn note<'a>(plan: &'a Value, topic: &str) -> Option<&'a str> {
-    plan["summary"]["notes"].as_array().unwrap().iter().find(|note| note["topic"] == topic)?["text"].as_str()
+    plan["summary"]["notes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|note| note["topic"] == topic)?["text"]
+        .as_str()
 }
 
 fn start(id: &str, attempt: Option<&str>) -> String {
@@ -60,7 +85,10 @@ fn start(id: &str, attempt: Option<&str>) -> String {
 }
 
 fn end(age: i64) -> String {
-    format!("{}\n", json!({"Event": "SparkListenerApplicationEnd", "Timestamp": NOW - age}))
+    format!(
+        "{}\n",
+        json!({"Event": "SparkListenerApplicationEnd", "Timestamp": NOW - age})
+    )
 }
 
 struct Logs(tempfile::TempDir);
@@ -73,7 +101,8 @@ impl Logs {
     /// `app-1` is a day old, and so on.
     fn aged(days: &[i64]) -> Self {
         let logs = Self::new();
-        days.iter().for_each(|days| logs.finished(&format!("app-{days}"), days * DAY));
+        days.iter()
+            .for_each(|days| logs.finished(&format!("app-{days}"), days * DAY));
         logs
     }
 
@@ -86,7 +115,12 @@ impl Logs {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, text).unwrap();
         let time = UNIX_EPOCH + Duration::from_millis((NOW - age) as u64);
-        File::options().write(true).open(&path).unwrap().set_modified(time).unwrap();
+        File::options()
+            .write(true)
+            .open(&path)
+            .unwrap()
+            .set_modified(time)
+            .unwrap();
         path
     }
 
@@ -104,16 +138,32 @@ impl Logs {
 
     fn scan(&self, settings: &Settings) -> Plan {
         let place = Place::named(self.path().as_ref()).unwrap();
-        retention::scan(&[place], settings, NOW, &|_| true).unwrap().unwrap()
+        retention::scan(&[place], settings, NOW, &|_| true)
+            .unwrap()
+            .unwrap()
     }
 }
 
 fn settings(mode: Option<Mode>) -> Settings {
-    Settings::resolve(Conf::default(), Servers { version: None, mode }).unwrap()
+    Settings::resolve(
+        Conf::default(),
+        Servers {
+            version: None,
+            mode,
+        },
+    )
+    .unwrap()
 }
 
 fn verdicts(plan: &Plan) -> BTreeMap<String, Verdict> {
-    (0..plan.len() as u32).map(|row| (plan.entry(row).name.to_string_lossy().into(), plan.verdict(row))).collect()
+    (0..plan.len() as u32)
+        .map(|row| {
+            (
+                plan.entry(row).name.to_string_lossy().into(),
+                plan.verdict(row),
+            )
+        })
+        .collect()
 }
 
 #[test]
@@ -122,7 +172,10 @@ fn a_log_exactly_as_old_as_the_cutoff_survives_unless_it_has_no_id() {
     logs.finished("app-older", 7 * DAY + 1);
     logs.file("junk", "no events", 7 * DAY);
     let plan = logs.plan(&RUNNING_4, &[]);
-    assert_eq!([with(&plan, "delete"), with(&plan, "keep")], ["app-older junk", "app-7 app-1"]);
+    assert_eq!(
+        [with(&plan, "delete"), with(&plan, "keep")],
+        ["app-older junk", "app-7 app-1"]
+    );
     assert!(reason(&plan, "junk").starts_with("as having no application id"));
     assert_eq!(reason(&plan, "app-1"), "expires in 6d 0h");
     assert!(note(&plan, "cleaner-off").is_some());
@@ -131,18 +184,44 @@ fn a_log_exactly_as_old_as_the_cutoff_survives_unless_it_has_no_id() {
 #[test]
 fn logs_are_counted_twice_from_4_2_and_without_a_scheme() {
     let logs = Logs::aged(&[9, 8, 4, 3, 2, 1]);
-    let deleted =
-        |version| with(&logs.plan(&["--server=running", "--max-num=4"], &["--spark-version", version]), "delete");
+    let deleted = |version| {
+        with(
+            &logs.plan(
+                &["--server=running", "--max-num=4"],
+                &["--spark-version", version],
+            ),
+            "delete",
+        )
+    };
     assert_eq!(["3.3.0", "3.5.10", "4.1"].map(deleted), ["app-9 app-8"; 3]);
-    assert_eq!(["4.2.0", "4.3"].map(deleted), ["app-9 app-8 app-4 app-3"; 2]);
+    assert_eq!(
+        ["4.2.0", "4.3"].map(deleted),
+        ["app-9 app-8 app-4 app-3"; 2]
+    );
     let either = logs.plan(&["--server=running"], &["--max-num=4"]);
-    assert_eq!([with(&either, "at-risk"), with(&either, "keep")], ["app-4 app-3", "app-2 app-1"]);
-    assert!(reason(&either, "app-4").starts_with("a running 4.2 to 4.3 deletes it by count, as it still counts"));
+    assert_eq!(
+        [with(&either, "at-risk"), with(&either, "keep")],
+        ["app-4 app-3", "app-2 app-1"]
+    );
+    assert!(
+        reason(&either, "app-4")
+            .starts_with("a running 4.2 to 4.3 deletes it by count, as it still counts")
+    );
     let configured = |scheme| {
         let directory = format!("{}={scheme}{}", keys::LOG_DIRECTORY, logs.path().display());
-        with(&parsed(emberlog().args(RUNNING_3).args(["--max-num=4", "--conf", &directory])), "delete")
+        with(
+            &parsed(
+                emberlog()
+                    .args(RUNNING_3)
+                    .args(["--max-num=4", "--conf", &directory]),
+            ),
+            "delete",
+        )
     };
-    assert_eq!(["file:", ""].map(configured), ["app-9 app-8", "app-9 app-8 app-4 app-3"]);
+    assert_eq!(
+        ["file:", ""].map(configured),
+        ["app-9 app-8", "app-9 app-8 app-4 app-3"]
+    );
 }
 
 #[test]
@@ -150,46 +229,99 @@ fn the_count_pass_takes_whole_applications_and_no_unfinished_log() {
     let logs = Logs::aged(&[3, 2]);
     logs.unfinished("app-stale", 6 * DAY);
     logs.file("app-cut", start("app-cut", None), 5 * DAY);
-    logs.file("application_1_0001_1", start("application_1_0001", Some("1")) + &end(4 * DAY), 4 * DAY);
-    logs.file("rescued", start("application_1_0001", Some("2")) + &end(HOUR), HOUR);
+    logs.file(
+        "application_1_0001_1",
+        start("application_1_0001", Some("1")) + &end(4 * DAY),
+        4 * DAY,
+    );
+    logs.file(
+        "rescued",
+        start("application_1_0001", Some("2")) + &end(HOUR),
+        HOUR,
+    );
     let plan = logs.plan(&RUNNING_4, &["--max-num=5"]);
     assert_eq!(with(&plan, "delete"), "application_1_0001_1 rescued");
-    assert!(note(&plan, "stale-in-progress").unwrap().contains("app-stale.inprogress"));
+    assert!(
+        note(&plan, "stale-in-progress")
+            .unwrap()
+            .contains("app-stale.inprogress")
+    );
     let restart = logs.plan(&["--server=restarted"], &["--max-num=5"]);
-    assert_eq!([with(&restart, "delete"), with(&restart, "keep")], ["", "app-stale.inprogress app-cut"]);
+    assert_eq!(
+        [with(&restart, "delete"), with(&restart, "keep")],
+        ["", "app-stale.inprogress app-cut"]
+    );
 }
 
 #[test]
 fn a_restart_deletes_unread_from_3_4() {
     let logs = Logs::aged(&[9]);
     logs.unfinished("app-idle", 8 * DAY);
-    let deleted = |version| with(&logs.plan(&["--server=restarted"], &["--spark-version", version]), "delete");
-    assert_eq!(["3.3.4", "3.4.0"].map(deleted), ["app-9", "app-9 app-idle.inprogress"]);
+    let deleted = |version| {
+        with(
+            &logs.plan(&["--server=restarted"], &["--spark-version", version]),
+            "delete",
+        )
+    };
+    assert_eq!(
+        ["3.3.4", "3.4.0"].map(deleted),
+        ["app-9", "app-9 app-idle.inprogress"]
+    );
     let plan = logs.plan(&[], &[]);
     assert!(reason(&plan, "app-idle.inprogress").ends_with("; a restarted 3.3 keeps it"));
-    assert!(note(&plan, "may-be-running").unwrap().contains("app-idle.inprogress"));
+    assert!(
+        note(&plan, "may-be-running")
+            .unwrap()
+            .contains("app-idle.inprogress")
+    );
 }
 
 #[test]
 fn broken_rolling_directories_are_neither_cleaned_nor_counted() {
     let logs = Logs::aged(&[1]);
     let cases = [
-        ("gap", "appstatus_a events_1_a events_3_a", "missing from the sequence"),
-        ("twice", "appstatus_a events_1_a events_1_a.zstd", "the same number"),
-        ("leftover", "appstatus_a events_1_a events_1_a.compact.inprogress", "left its"),
+        (
+            "gap",
+            "appstatus_a events_1_a events_3_a",
+            "missing from the sequence",
+        ),
+        (
+            "twice",
+            "appstatus_a events_1_a events_1_a.zstd",
+            "the same number",
+        ),
+        (
+            "leftover",
+            "appstatus_a events_1_a events_1_a.compact.inprogress",
+            "left its",
+        ),
         ("no-status", "events_1_a", "no appstatus file"),
         ("no-events", "appstatus_a", "no events file"),
-        ("sound", "appstatus_a events_1_a events_4_a events_4_a.compact events_5_a", "by age"),
+        (
+            "sound",
+            "appstatus_a events_1_a events_4_a events_4_a.compact events_5_a",
+            "by age",
+        ),
     ];
     for (folder, files, _) in cases {
         for file in files.split(' ') {
-            logs.file(format!("eventlog_v2_{folder}/{file}"), start("a", None) + &end(30 * DAY), 30 * DAY);
+            logs.file(
+                format!("eventlog_v2_{folder}/{file}"),
+                start("a", None) + &end(30 * DAY),
+                30 * DAY,
+            );
         }
     }
     let plan = logs.plan(&RUNNING_3, &["--max-num=1"]);
-    assert_eq!([with(&plan, "delete"), with(&plan, "keep")], ["eventlog_v2_sound", "app-1"]);
+    assert_eq!(
+        [with(&plan, "delete"), with(&plan, "keep")],
+        ["eventlog_v2_sound", "app-1"]
+    );
     for (folder, _, words) in cases {
-        assert!(reason(&plan, &format!("eventlog_v2_{folder}")).contains(words), "{folder}");
+        assert!(
+            reason(&plan, &format!("eventlog_v2_{folder}")).contains(words),
+            "{folder}"
+        );
     }
 }
 
@@ -198,7 +330,10 @@ fn of_two_copies_of_an_attempt_either_may_go() {
     let logs = Logs::aged(&[9]);
     logs.file("saved", start("app-9", None) + &end(DAY), DAY);
     let plan = logs.plan(&RUNNING_4, &[]);
-    assert_eq!([with(&plan, "at-risk"), with(&plan, "keep")], ["app-9", "saved"]);
+    assert_eq!(
+        [with(&plan, "at-risk"), with(&plan, "keep")],
+        ["app-9", "saved"]
+    );
 }
 
 #[test]
@@ -207,16 +342,33 @@ fn driver_logs_expire_and_count() {
     for (name, age) in [("old", 9 * DAY), ("due", 7 * DAY + HOUR), ("new", HOUR)] {
         drivers.file(name, "INFO", age);
     }
-    let conf = format!("--conf={}={}", keys::DRIVER_DIRECTORY, drivers.path().display());
+    let conf = format!(
+        "--conf={}={}",
+        keys::DRIVER_DIRECTORY,
+        drivers.path().display()
+    );
     let plan = logs.plan(&RUNNING_3, &[&conf, "--max-num=4"]);
-    assert_eq!(["delete", "at-risk", "keep"].map(|verdict| with(&plan, verdict)), ["old app-2", "due", "app-1 new"]);
-    let off = logs.plan(&RUNNING_3, &[&conf, "--max-num=4", &format!("--conf={}=false", keys::DRIVER_ENABLED)]);
+    assert_eq!(
+        ["delete", "at-risk", "keep"].map(|verdict| with(&plan, verdict)),
+        ["old app-2", "due", "app-1 new"]
+    );
+    let off = logs.plan(
+        &RUNNING_3,
+        &[
+            &conf,
+            "--max-num=4",
+            &format!("--conf={}=false", keys::DRIVER_ENABLED),
+        ],
+    );
     assert_eq!(off["summary"]["keep"], 5);
 }
 
 #[test]
 fn a_directory_that_is_not_scanned_is_only_at_risk() {
-    let (logs, conf) = (Logs::aged(&[9]), format!("--conf={}=s3a://.*,file:/.*", keys::UNSCANNED));
+    let (logs, conf) = (
+        Logs::aged(&[9]),
+        format!("--conf={}=s3a://.*,file:/.*", keys::UNSCANNED),
+    );
     assert_eq!(with(&logs.plan(&RUNNING_4, &[&conf]), "at-risk"), "app-9");
     assert_eq!(with(&logs.plan(&RUNNING_3, &[&conf]), "delete"), "app-9");
 }
@@ -228,34 +380,70 @@ fn each_layer_of_settings_overrides_the_last() {
         let plan = parsed(command.env("SPARK_HOME", home.path()));
         assert_eq!(name(&plan["logs"][0]), "app-3");
         let setting = &plan["settings"][keys::MAX_AGE];
-        format!("{} {}", setting["value"], setting["origin"].as_str().unwrap().rsplit('/').next().unwrap())
+        format!(
+            "{} {}",
+            setting["value"],
+            setting["origin"]
+                .as_str()
+                .unwrap()
+                .rsplit('/')
+                .next()
+                .unwrap()
+        )
     };
-    let text = |age| format!("{} {}\n{} = {age} \n", keys::LOG_DIRECTORY, logs.path().display(), keys::MAX_AGE);
+    let text = |age| {
+        format!(
+            "{} {}\n{} = {age} \n",
+            keys::LOG_DIRECTORY,
+            logs.path().display(),
+            keys::MAX_AGE
+        )
+    };
     home.file("conf/spark-defaults.conf", text("1d"), 0);
     assert_eq!(max_age(&mut emberlog()), "\"1d\" spark-defaults.conf");
     home.file("conf/spark-history-server.conf", text("2d"), 0);
     assert_eq!(max_age(&mut emberlog()), "\"2d\" spark-history-server.conf");
     let options = || {
         let mut command = emberlog();
-        command.env("SPARK_HISTORY_OPTS", format!("-Xmx1g '-D{}=3d'", keys::MAX_AGE));
+        command.env(
+            "SPARK_HISTORY_OPTS",
+            format!("-Xmx1g '-D{}=3d'", keys::MAX_AGE),
+        );
         command
     };
     let conf = format!("--conf={}=4d", keys::MAX_AGE);
     assert_eq!(max_age(&mut options()), "\"3d\" SPARK_HISTORY_OPTS");
     assert_eq!(max_age(options().arg(&conf)), "\"4d\" --conf");
-    assert_eq!(max_age(options().args(["--max-age=5d", &conf])), "\"5d\" --max-age");
+    assert_eq!(
+        max_age(options().args(["--max-age=5d", &conf])),
+        "\"5d\" --max-age"
+    );
 }
 
 #[test]
 fn properties_are_read_however_they_were_saved() {
     let (logs, home) = (Logs::aged(&[3, 1]), Logs::new());
     let text = format!("{}.seconds:2\\\n  d\n# é\n", keys::MAX_AGE);
-    let utf16: Vec<_> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let saved = [text.clone().into(), text.replace('\n', "\r\n").into(), format!("\u{feff}{text}").into(), utf16];
+    let utf16: Vec<_> = format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let saved = [
+        text.clone().into(),
+        text.replace('\n', "\r\n").into(),
+        format!("\u{feff}{text}").into(),
+        utf16,
+    ];
     for (at, bytes) in saved.iter().enumerate() {
-        let plan = logs.plan(&["--properties-file"], &[home.file("conf", bytes, 0).to_str().unwrap()]);
+        let plan = logs.plan(
+            &["--properties-file"],
+            &[home.file("conf", bytes, 0).to_str().unwrap()],
+        );
         assert_eq!(with(&plan, "delete"), "app-3");
-        assert_eq!(note(&plan, "setting").is_some_and(|note| note.contains("byte-order mark")), at >= 2);
+        assert_eq!(
+            note(&plan, "setting").is_some_and(|note| note.contains("byte-order mark")),
+            at >= 2
+        );
     }
 }
 
@@ -263,17 +451,33 @@ fn properties_are_read_however_they_were_saved() {
 fn a_bare_number_is_seconds() {
     let plan = Logs::aged(&[1]).plan(&[], &["--max-age=7"]);
     assert_eq!(with(&plan, "delete"), "app-1");
-    assert!(note(&plan, "setting").unwrap().contains("maxAge=7 means 7 seconds"));
+    assert!(
+        note(&plan, "setting")
+            .unwrap()
+            .contains("maxAge=7 means 7 seconds")
+    );
 }
 
 #[test]
 fn bad_input_names_its_cause() {
     let logs = Logs::aged(&[1]);
     let cases = [
-        ("--max-age=1.5d", "maxAge is \"1.5d\" (from --max-age); it takes one whole number"),
-        ("--max-age=99999999999999999d", "maxAge is \"99999999999999999d\""),
-        ("--max-num=1,000", "maxNum is \"1,000\" (from --max-num); it takes a whole number"),
-        ("--conf=spark.history.fs.cleaner.enabled=yes", "it takes true or false"),
+        (
+            "--max-age=1.5d",
+            "maxAge is \"1.5d\" (from --max-age); it takes one whole number",
+        ),
+        (
+            "--max-age=99999999999999999d",
+            "maxAge is \"99999999999999999d\"",
+        ),
+        (
+            "--max-num=1,000",
+            "maxNum is \"1,000\" (from --max-num); it takes a whole number",
+        ),
+        (
+            "--conf=spark.history.fs.cleaner.enabled=yes",
+            "it takes true or false",
+        ),
         ("--conf=maxAge", "spark.key=value"),
         ("--spark-version=2.4.8", "from 3.3 to 4.3"),
         ("--properties-file=/no/such", "cannot read /no/such"),
@@ -285,7 +489,10 @@ fn bad_input_names_its_cause() {
     }
     assert!(refusal(&mut emberlog()).contains("name a directory"));
     assert!(refusal(emberlog().arg(logs.path().join("app-1"))).contains("not a directory of logs"));
-    assert!(refusal(emberlog().args(["--listing", "-"]).write_stdin("a,b\n")).contains("line 1 is \"a,b\""));
+    assert!(
+        refusal(emberlog().args(["--listing", "-"]).write_stdin("a,b\n"))
+            .contains("line 1 is \"a,b\"")
+    );
 }
 
 #[test]
@@ -293,9 +500,17 @@ fn a_copy_is_noticed() {
     let logs = Logs::aged(&[9, 8, 1]);
     assert_eq!(note(&logs.plan(&[], &[]), "copied"), None);
     for days in [9, 8, 1] {
-        logs.file(format!("app-{days}"), fs::read(logs.path().join(format!("app-{days}"))).unwrap(), MINUTE);
+        logs.file(
+            format!("app-{days}"),
+            fs::read(logs.path().join(format!("app-{days}"))).unwrap(),
+            MINUTE,
+        );
     }
-    assert!(note(&logs.plan(&[], &[]), "copied").unwrap().contains("not the original directory's"));
+    assert!(
+        note(&logs.plan(&[], &[]), "copied")
+            .unwrap()
+            .contains("not the original directory's")
+    );
 }
 
 const LISTING: &str = "\
@@ -314,27 +529,87 @@ drwxrwx---   - ann hadoop          0 2027-01-02 00:00 /logs/old
 
 #[test]
 fn a_listing_is_planned_by_names_and_minutes() {
-    let plan = |text: String, age| parsed(emberlog().args(RUNNING_4).args(["--listing=-", age]).write_stdin(text));
+    let plan = |text: String, age| {
+        parsed(
+            emberlog()
+                .args(RUNNING_4)
+                .args(["--listing=-", age])
+                .write_stdin(text),
+        )
+    };
     let clean = plan(LISTING.into(), "--max-age=604790s");
-    let verdicts = ["delete", "at-risk", "keep", "never-cleaned"].map(|verdict| with(&clean, verdict));
-    assert_eq!(verdicts, ["app 1 app-3", "app-2", "eventlog_v2_app-4", "eventlog_v2_app-5 old"]);
-    assert_eq!([&clean["summary"]["keep_bytes"], &clean["summary"]["at_risk_bytes"]], [100, 1536]);
+    let verdicts =
+        ["delete", "at-risk", "keep", "never-cleaned"].map(|verdict| with(&clean, verdict));
+    assert_eq!(
+        verdicts,
+        [
+            "app 1 app-3",
+            "app-2",
+            "eventlog_v2_app-4",
+            "eventlog_v2_app-5 old"
+        ]
+    );
+    assert_eq!(
+        [
+            &clean["summary"]["keep_bytes"],
+            &clean["summary"]["at_risk_bytes"]
+        ],
+        [100, 1536]
+    );
     assert_eq!(clean["summary"]["owners"][0]["owner"], "bob");
-    assert_eq!(plan(format!("\u{feff}{}", LISTING.replace('\n', "\r\n")), "--max-age=604790s"), clean);
-    assert_eq!(with(&plan(LISTING.into(), "--max-age=7d"), "keep"), "app-2 eventlog_v2_app-4");
+    assert_eq!(
+        plan(
+            format!("\u{feff}{}", LISTING.replace('\n', "\r\n")),
+            "--max-age=604790s"
+        ),
+        clean
+    );
+    assert_eq!(
+        with(&plan(LISTING.into(), "--max-age=7d"), "keep"),
+        "app-2 eventlog_v2_app-4"
+    );
 }
 
 #[test]
 fn health_fails_the_run_only_when_asked_and_met() {
-    let status = |logs: &Logs, more: &[&str]| emberlog().arg(logs.path()).args(more).output().unwrap().status.code();
+    let status = |logs: &Logs, more: &[&str]| {
+        emberlog()
+            .arg(logs.path())
+            .args(more)
+            .output()
+            .unwrap()
+            .status
+            .code()
+    };
     let (healthy, behind) = (Logs::aged(&[8, 6, 5, 4, 3, 2, 1, 0]), Logs::aged(&[9, 1]));
     assert_eq!(status(&healthy, &["--fail-on=backlog,headroom"]), Some(0));
-    assert_eq!([status(&behind, &[]), status(&behind, &["--fail-on=backlog"])], [Some(0), Some(1)]);
-    assert_eq!(status(&healthy, &["--fail-on=backlog", "--max-num=3"]), Some(1));
-    assert_eq!(status(&healthy, &["--fail-on=headroom", "--max-items=12"]), Some(1));
+    assert_eq!(
+        [
+            status(&behind, &[]),
+            status(&behind, &["--fail-on=backlog"])
+        ],
+        [Some(0), Some(1)]
+    );
+    assert_eq!(
+        status(&healthy, &["--fail-on=backlog", "--max-num=3"]),
+        Some(1)
+    );
+    assert_eq!(
+        status(&healthy, &["--fail-on=headroom", "--max-items=12"]),
+        Some(1)
+    );
     let summary = &healthy.plan(&[], &["--max-items=28"])["summary"];
-    let figures = ["logs", "logs_after", "arrivals_per_day", "headroom_items", "days_left"];
-    assert_eq!(figures.map(|key| summary[key].as_f64().unwrap()), [8.0, 7.0, 1.0, 20.0, 20.0]);
+    let figures = [
+        "logs",
+        "logs_after",
+        "arrivals_per_day",
+        "headroom_items",
+        "days_left",
+    ];
+    assert_eq!(
+        figures.map(|key| summary[key].as_f64().unwrap()),
+        [8.0, 7.0, 1.0, 20.0, 20.0]
+    );
 }
 
 #[cfg(unix)]
@@ -342,17 +617,43 @@ fn health_fails_the_run_only_when_asked_and_met() {
 fn odd_names_stay_text_and_odd_files_are_not_opened() {
     use std::os::unix::ffi::OsStrExt;
     let logs = Logs::aged(&[1]);
-    let odd = logs.file(std::ffi::OsStr::from_bytes(b"=1+1\x1b[2J\n\xff"), "junk", 9 * DAY);
-    assert!(std::process::Command::new("mkfifo").arg(logs.path().join("pipe")).status().unwrap().success());
+    let odd = logs.file(
+        std::ffi::OsStr::from_bytes(b"=1+1\x1b[2J\n\xff"),
+        "junk",
+        9 * DAY,
+    );
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(logs.path().join("pipe"))
+            .status()
+            .unwrap()
+            .success()
+    );
     std::os::unix::fs::symlink("loop", logs.path().join("loop")).unwrap();
     let printed = |format| {
         let mut command = emberlog();
-        command.arg(logs.path()).args(RUNNING_4).args(["--format", format, "--filter", "name!=pipe"]);
+        command.arg(logs.path()).args(RUNNING_4).args([
+            "--format",
+            format,
+            "--filter",
+            "name!=pipe",
+        ]);
         command.assert().success().get_output().stdout.clone()
     };
-    assert_eq!(printed("paths0"), [odd.as_os_str().as_bytes(), b"\0"].concat());
-    assert!(["table", "csv", "json"].into_iter().all(|format| !printed(format).contains(&0x1b)));
-    assert!(String::from_utf8(printed("csv")).unwrap().contains(",\"'=1+1"));
+    assert_eq!(
+        printed("paths0"),
+        [odd.as_os_str().as_bytes(), b"\0"].concat()
+    );
+    assert!(
+        ["table", "csv", "json"]
+            .into_iter()
+            .all(|format| !printed(format).contains(&0x1b))
+    );
+    assert!(
+        String::from_utf8(printed("csv"))
+            .unwrap()
+            .contains(",\"'=1+1")
+    );
     assert_eq!(with(&logs.plan(&RUNNING_4, &[]), "at-risk"), "loop");
 }
 
@@ -360,7 +661,13 @@ fn odd_names_stay_text_and_odd_files_are_not_opened() {
 fn only_logs_that_matter_are_read() {
     let logs = Logs::new();
     (0..400).for_each(|hours| logs.finished(&format!("app-{hours}"), hours * HOUR / 4));
-    let read = |plan: &Plan| plan.inventory.entries.iter().filter(|entry| entry.contents().is_some()).count();
+    let read = |plan: &Plan| {
+        plan.inventory
+            .entries
+            .iter()
+            .filter(|entry| entry.contents().is_some())
+            .count()
+    };
     let running = settings(Some(Mode::Running));
     let plan = logs.scan(&running);
     assert_eq!(read(&plan), 16, "only the sample of end times");
@@ -369,21 +676,36 @@ fn only_logs_that_matter_are_read() {
     let refined = retention::refine(&plan.inventory, &fewer, NOW, &|_| true).unwrap();
     assert!(refined.is_settled() && read(&refined) <= 26);
     assert_eq!(refined.rows_of(Verdict::Delete), 0..10);
-    assert_eq!(refined.inventory.node(refined.entry(0)).unwrap().name(), "app-399");
+    assert_eq!(
+        refined.inventory.node(refined.entry(0)).unwrap().name(),
+        "app-399"
+    );
     let place = Place::named(logs.path().as_ref()).unwrap();
-    assert!(retention::scan(&[place], &running, NOW, &|_| false).unwrap().is_none());
+    assert!(
+        retention::scan(&[place], &running, NOW, &|_| false)
+            .unwrap()
+            .is_none()
+    );
 }
 
 #[test]
 fn the_histogram_breaks_at_the_cutoff() {
     let logs = Logs::aged(&[400, 8, 7, 1, 0]);
     let histogram = logs.scan(&settings(None)).histogram(24);
-    assert_eq!((histogram.step, histogram.cutoff, histogram.buckets.len()), (DAY, 7, 21));
+    assert_eq!(
+        (histogram.step, histogram.cutoff, histogram.buckets.len()),
+        (DAY, 7, 21)
+    );
     let filled = |verdict| {
         let buckets = histogram.buckets.iter().enumerate();
-        buckets.flat_map(|(at, bucket)| vec![at; bucket.totals[verdict].entries as usize]).collect::<Vec<_>>()
+        buckets
+            .flat_map(|(at, bucket)| vec![at; bucket.totals[verdict].entries as usize])
+            .collect::<Vec<_>>()
     };
-    assert_eq!([filled(Verdict::Keep), filled(Verdict::Delete)], [vec![0, 0, 6], vec![7, 20]]);
+    assert_eq!(
+        [filled(Verdict::Keep), filled(Verdict::Delete)],
+        [vec![0, 0, 6], vec![7, 20]]
+    );
 }
 
 /// Applications of one to three attempts, some of them unfinished or junk.
@@ -391,7 +713,11 @@ fn random_logs(dice: &mut fastrand::Rng) -> Logs {
     let logs = Logs::new();
     for app in 0..dice.usize(1..25) {
         for attempt in 1..=dice.u8(1..4) {
-            let (id, attempt, age) = (format!("app-{app}"), attempt.to_string(), dice.i64(0..20) * DAY / 2);
+            let (id, attempt, age) = (
+                format!("app-{app}"),
+                attempt.to_string(),
+                dice.i64(0..20) * DAY / 2,
+            );
             let (head, name) = (start(&id, Some(&attempt)), format!("{id}_{attempt}"));
             match dice.u8(0..8) {
                 0 => logs.file(format!("{name}.inprogress"), head, age),
@@ -409,21 +735,45 @@ fn the_plan_for_all_servers_agrees_with_each_and_with_reading_everything() {
     for seed in 0..40 {
         let mut dice = fastrand::Rng::with_seed(seed);
         let logs = random_logs(&mut dice);
-        let all = settings(None).with(keys::MAX_NUM, &dice.u8(0..50).to_string(), "test").unwrap();
-        let everything = logs.scan(&all.with(keys::MAX_AGE, "-1", "test").unwrap()).inventory;
-        assert!(everything.entries.iter().all(|entry| entry.contents().is_some()));
+        let all = settings(None)
+            .with(keys::MAX_NUM, &dice.u8(0..50).to_string(), "test")
+            .unwrap();
+        let everything = logs
+            .scan(&all.with(keys::MAX_AGE, "-1", "test").unwrap())
+            .inventory;
+        assert!(
+            everything
+                .entries
+                .iter()
+                .all(|entry| entry.contents().is_some())
+        );
         let mut each = Vec::new();
         for version in ["3.3", "3.4", "3.5", "4.0", "4.1", "4.2", "4.3"] {
             for mode in [Mode::Running, Mode::Restarted] {
                 let mut one = all.clone();
-                one.servers = Servers { version: version.parse().ok(), mode: Some(mode) };
+                one.servers = Servers {
+                    version: version.parse().ok(),
+                    mode: Some(mode),
+                };
                 each.push(verdicts(&logs.scan(&one)));
-                assert_eq!(each.last(), Some(&verdicts(&Plan::new(&everything, &one, NOW))), "seed {seed}");
+                assert_eq!(
+                    each.last(),
+                    Some(&verdicts(&Plan::new(&everything, &one, NOW))),
+                    "seed {seed}"
+                );
             }
         }
         for (name, verdict) in verdicts(&logs.scan(&all)) {
             let is_unanimous = each.iter().all(|one| one[&name] == each[0][&name]);
-            assert_eq!(verdict, if is_unanimous { each[0][&name] } else { Verdict::AtRisk }, "seed {seed}, {name}");
+            assert_eq!(
+                verdict,
+                if is_unanimous {
+                    each[0][&name]
+                } else {
+                    Verdict::AtRisk
+                },
+                "seed {seed}, {name}"
+            );
         }
     }
 }
@@ -435,7 +785,12 @@ fn a_mangled_listing_never_panics() {
         let mut bytes = LISTING.as_bytes().to_vec();
         for _ in 0..3 {
             let at = dice.usize(..bytes.len() - 8);
-            bytes.splice(at..at + dice.usize(..8), dice.choice(["", "/", " ", "\n", "é", "9", "-"]).unwrap().bytes());
+            bytes.splice(
+                at..at + dice.usize(..8),
+                dice.choice(["", "/", " ", "\n", "é", "9", "-"])
+                    .unwrap()
+                    .bytes(),
+            );
         }
         if let Ok(inventory) = retention::read_listing(&bytes, &[], &settings, &Zone::UTC) {
             let plan = Plan::new(&Arc::new(inventory), &settings, NOW);
@@ -451,26 +806,50 @@ fn a_churning_directory_never_stops_the_scan() {
     let (logs, stop) = (Logs::new(), AtomicBool::new(false));
     (0..100).for_each(|number| logs.finished(&format!("app-still-{number}"), 9 * DAY));
     let churn = || {
-        for number in (0..40).cycle().take_while(|_| !stop.load(Ordering::Relaxed)) {
+        for number in (0..40)
+            .cycle()
+            .take_while(|_| !stop.load(Ordering::Relaxed))
+        {
             let path = |name: String| logs.path().join(name);
-            let (id, earlier) = (format!("app-{number}"), format!("app-{}", (number + 20) % 40));
+            let (id, earlier) = (
+                format!("app-{number}"),
+                format!("app-{}", (number + 20) % 40),
+            );
             logs.unfinished(&id, 9 * DAY);
             fs::rename(path(format!("{id}.inprogress")), path(id.clone())).unwrap();
             logs.file(format!("eventlog_v2_{id}r/appstatus_{id}r"), "", 9 * DAY);
-            logs.file(format!("eventlog_v2_{id}r/events_1_{id}r"), start(&format!("{id}r"), None), 9 * DAY);
-            let _ = (fs::remove_dir_all(path(format!("eventlog_v2_{earlier}r"))), fs::remove_file(path(earlier)));
+            logs.file(
+                format!("eventlog_v2_{id}r/events_1_{id}r"),
+                start(&format!("{id}r"), None),
+                9 * DAY,
+            );
+            let _ = (
+                fs::remove_dir_all(path(format!("eventlog_v2_{earlier}r"))),
+                fs::remove_file(path(earlier)),
+            );
         }
     };
     let plans = std::thread::scope(|scope| {
         scope.spawn(churn);
-        let scans = scope.spawn(|| (0..40).map(|_| logs.scan(&settings(None))).collect::<Vec<_>>()).join();
+        let scans = scope
+            .spawn(|| {
+                (0..40)
+                    .map(|_| logs.scan(&settings(None)))
+                    .collect::<Vec<_>>()
+            })
+            .join();
         stop.store(true, Ordering::Relaxed);
         scans.unwrap()
     });
     assert!(plans.iter().any(|plan| plan.len() > 100), "nothing churned");
     for plan in plans {
-        let still = verdicts(&plan).into_iter().filter(|(name, _)| name.starts_with("app-still"));
-        assert_eq!(still.map(|(_, verdict)| verdict).collect::<Vec<_>>(), [Verdict::Delete; 100]);
+        let still = verdicts(&plan)
+            .into_iter()
+            .filter(|(name, _)| name.starts_with("app-still"));
+        assert_eq!(
+            still.map(|(_, verdict)| verdict).collect::<Vec<_>>(),
+            [Verdict::Delete; 100]
+        );
         assert_eq!(plan.inventory.problems, [""; 0]);
     }
 }
@@ -481,21 +860,47 @@ fn a_churning_directory_never_stops_the_scan() {
 fn bench_replanning() {
     let place = Place::named(&std::env::var_os("EMBERLOG_BENCH_DIR").unwrap()).unwrap();
     let (all, now) = (settings(None), 1_800_000_000_000);
-    let inventory = retention::scan(&[place], &all, now, &|_| true).unwrap().unwrap().inventory;
+    let inventory = retention::scan(&[place], &all, now, &|_| true)
+        .unwrap()
+        .unwrap()
+        .inventory;
     let most = (inventory.entries.len() * 98 / 100).to_string();
-    for (key, value) in [(keys::MAX_AGE, "6d"), (keys::MAX_AGE, "1h"), (keys::MAX_NUM, &most), (keys::MAX_NUM, "1000")]
-    {
+    for (key, value) in [
+        (keys::MAX_AGE, "6d"),
+        (keys::MAX_AGE, "1h"),
+        (keys::MAX_NUM, &most),
+        (keys::MAX_NUM, "1000"),
+    ] {
         let time = |work: &dyn Fn()| {
-            let once = |_| Some(std::time::Instant::now()).inspect(|_| work()).unwrap().elapsed();
+            let once = |_| {
+                Some(std::time::Instant::now())
+                    .inspect(|_| work())
+                    .unwrap()
+                    .elapsed()
+            };
             let mut times = [(); 5].map(once);
             times.sort();
             times[2]
         };
-        let replan = || Arc::new(Plan::new(&inventory, &all.with(key, value, "edited").unwrap(), now));
+        let replan = || {
+            Arc::new(Plan::new(
+                &inventory,
+                &all.with(key, value, "edited").unwrap(),
+                now,
+            ))
+        };
         let plan = replan();
         assert_eq!(plan.len(), inventory.entries.len());
         let planning = time(&|| drop(emberlog::table::retention::table(&replan())));
-        let figures = time(&|| drop((plan.notes(&plan.health()), plan.histogram(40), plan.totals_by_owner())));
-        println!("{key}={value}: plan and table {planning:.0?}; health, notes, histogram and owners {figures:.0?}");
+        let figures = time(&|| {
+            drop((
+                plan.notes(&plan.health()),
+                plan.histogram(40),
+                plan.totals_by_owner(),
+            ))
+        });
+        println!(
+            "{key}={value}: plan and table {planning:.0?}; health, notes, histogram and owners {figures:.0?}"
+        );
     }
 }

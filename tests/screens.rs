@@ -42,7 +42,11 @@ fn key(name: &str) -> Message {
     };
     Message::Key(KeyEvent::new(
         code,
-        if name.starts_with("ctrl-") { KeyModifiers::CONTROL } else { KeyModifiers::NONE },
+        if name.starts_with("ctrl-") {
+            KeyModifiers::CONTROL
+        } else {
+            KeyModifiers::NONE
+        },
     ))
 }
 
@@ -58,7 +62,16 @@ impl Screen {
             clock: || 1_798_900_000_000,
         };
         let mut screen = Self {
-            app: App::new(settings, Some((root, Choice { app: app.map(Into::into), attempt: None }))),
+            app: App::new(
+                settings,
+                Some((
+                    root,
+                    Choice {
+                        app: app.map(Into::into),
+                        attempt: None,
+                    },
+                )),
+            ),
             size: (80, 24),
         };
         screen.text();
@@ -66,11 +79,25 @@ impl Screen {
     }
 
     fn demo(app: Option<&str>) -> Self {
-        Self::with(Look { colour: true, ascii: false }, emberlog::demo::directory(), app)
+        Self::with(
+            Look {
+                colour: true,
+                ascii: false,
+            },
+            emberlog::demo::directory(),
+            app,
+        )
     }
 
     fn open(path: &Path) -> Self {
-        Self::with(Look { colour: true, ascii: false }, Node::locate(path.as_os_str()).unwrap(), None)
+        Self::with(
+            Look {
+                colour: true,
+                ascii: false,
+            },
+            Node::locate(path.as_os_str()).unwrap(),
+            None,
+        )
     }
 
     /// Presses keys that are separated by spaces. A word after `=` is typed a letter at a time.
@@ -79,7 +106,9 @@ impl Screen {
             let typed: Vec<String> = name
                 .strip_prefix('=')
                 .filter(|word| !word.is_empty())
-                .map_or(vec![name.into()], |word| word.chars().map(Into::into).collect());
+                .map_or(vec![name.into()], |word| {
+                    word.chars().map(Into::into).collect()
+                });
             for name in typed {
                 self.app.handle(key(&name));
                 self.text();
@@ -95,23 +124,44 @@ impl Screen {
             let mut covered = 0;
             let shown = cells.iter().filter(|cell| {
                 let is_covered = covered > 0;
-                covered = if is_covered { covered - 1 } else { emberlog::text::width(cell.symbol()).saturating_sub(1) };
+                covered = if is_covered {
+                    covered - 1
+                } else {
+                    emberlog::text::width(cell.symbol()).saturating_sub(1)
+                };
                 !is_covered
             });
-            shown.map(|cell| cell.symbol()).collect::<String>().trim_end().to_owned() + "\n"
+            shown
+                .map(|cell| cell.symbol())
+                .collect::<String>()
+                .trim_end()
+                .to_owned()
+                + "\n"
         };
-        buffer.content.chunks(self.size.0.max(1).into()).map(row).collect()
+        buffer
+            .content
+            .chunks(self.size.0.max(1).into())
+            .map(row)
+            .collect()
     }
 
     fn selected(&mut self) -> String {
-        self.text().lines().find(|line| line.contains('▶')).unwrap().into()
+        self.text()
+            .lines()
+            .find(|line| line.contains('▶'))
+            .unwrap()
+            .into()
     }
 
     #[track_caller]
     fn wait_for(&mut self, wanted: &str) {
         let deadline = Instant::now() + PATIENCE;
         while !self.text().contains(wanted) {
-            assert!(Instant::now() < deadline, "{wanted:?} never came:\n{}", self.text());
+            assert!(
+                Instant::now() < deadline,
+                "{wanted:?} never came:\n{}",
+                self.text()
+            );
             std::thread::sleep(Duration::from_millis(10));
         }
     }
@@ -130,13 +180,25 @@ fn every_view_looks_like_this() {
         ("job", Some("dedupe-sessions"), "2 enter"),
         ("stages", Some("daily-revenue"), "3"),
         ("stage", Some("enrich-orders"), ": =stage2 enter"),
-        ("stage_timeline", Some("enrich-orders"), ": =stage2 enter ] ] z"),
-        ("tasks", Some("dedupe-sessions"), ": =tasks enter / =status=failed"),
+        (
+            "stage_timeline",
+            Some("enrich-orders"),
+            ": =stage2 enter ] ] z",
+        ),
+        (
+            "tasks",
+            Some("dedupe-sessions"),
+            ": =tasks enter / =status=failed",
+        ),
         ("task", Some("load-payments"), "enter"),
         ("failures", Some("dedupe-sessions"), ": =failures enter"),
         ("sql", Some("daily-revenue"), "4"),
         ("query", Some("enrich-orders"), "4 enter z j j j j space"),
-        ("operator", Some("enrich-orders"), "4 enter j j j j j j enter"),
+        (
+            "operator",
+            Some("enrich-orders"),
+            "4 enter j j j j j j enter",
+        ),
         ("executors", Some("dedupe-sessions"), "5"),
         ("executor", Some("dedupe-sessions"), "enter"),
         ("timeline", Some("dedupe-sessions"), "6"),
@@ -145,9 +207,21 @@ fn every_view_looks_like_this() {
         ("streams_empty", Some("daily-revenue"), "7"),
         ("more", Some("daily-revenue"), "8"),
         ("storage", Some("daily-revenue"), ": =storage enter"),
-        ("partitions", Some("daily-revenue"), ": =storage enter enter"),
-        ("environment", Some("daily-revenue"), ": =environment enter / =spark.executor enter"),
-        ("events", Some("load-payments"), ": =events enter / =type=TaskEnd enter"),
+        (
+            "partitions",
+            Some("daily-revenue"),
+            ": =storage enter enter",
+        ),
+        (
+            "environment",
+            Some("daily-revenue"),
+            ": =environment enter / =spark.executor enter",
+        ),
+        (
+            "events",
+            Some("load-payments"),
+            ": =events enter / =type=TaskEnd enter",
+        ),
         ("event", Some("load-payments"), "enter E"),
         ("segments", Some("daily-revenue"), ": =segments enter"),
         ("summary", Some("daily-revenue"), ": =summary enter"),
@@ -159,8 +233,11 @@ fn every_view_looks_like_this() {
         let mut screen = Screen::demo(app);
         let small = screen.press(keys).text();
         screen.size = (160, 45);
-        let wide =
-            if ["apps", "stage", "overview_failed", "stream"].contains(&name) { screen.text() } else { String::new() };
+        let wide = if ["apps", "stage", "overview_failed", "stream"].contains(&name) {
+            screen.text()
+        } else {
+            String::new()
+        };
         insta::assert_snapshot!(name, small + &wide);
     }
 }
@@ -169,12 +246,24 @@ fn every_view_looks_like_this() {
 fn esc_retraces_every_link() {
     let mut screen = Screen::demo(None);
     let mut way = Vec::new();
-    for keys in ["/ =enrich enter enter", "4", "enter", "j j j enter", "S", "enter", "X", "E"] {
+    for keys in [
+        "/ =enrich enter enter",
+        "4",
+        "enter",
+        "j j j enter",
+        "S",
+        "enter",
+        "X",
+        "E",
+    ] {
         way.push(screen.press(keys).text());
     }
     assert!(way[7].contains("SparkListenerExecutorAdded"), "{}", way[7]);
     for earlier in way.iter().rev().skip(1) {
-        assert_eq!(screen.press("esc").text().lines().next(), earlier.lines().next());
+        assert_eq!(
+            screen.press("esc").text().lines().next(),
+            earlier.lines().next()
+        );
     }
     assert!(screen.press("esc").selected().contains("enrich-orders"));
 }
@@ -182,7 +271,12 @@ fn esc_retraces_every_link() {
 #[test]
 fn the_selection_stays_on_its_row_through_sorting_and_filtering() {
     let mut screen = Screen::demo(Some("daily-revenue"));
-    let is_stage_3 = |screen: &mut Screen| screen.selected().trim_start_matches(['│', '▶', ' ']).starts_with("3 ");
+    let is_stage_3 = |screen: &mut Screen| {
+        screen
+            .selected()
+            .trim_start_matches(['│', '▶', ' '])
+            .starts_with("3 ")
+    };
     assert!(is_stage_3(screen.press("3 j j j")));
     for keys in [">", "> >", "I", "/ =succeeded enter", "esc"] {
         assert!(is_stage_3(screen.press(keys)), "after {keys}");
@@ -193,7 +287,12 @@ fn the_selection_stays_on_its_row_through_sorting_and_filtering() {
 fn clicks_and_the_wheel_work() {
     let mut screen = Screen::demo(Some("daily-revenue"));
     let mut mouse = |kind, column, row| {
-        screen.app.handle(Message::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE }));
+        screen.app.handle(Message::Mouse(MouseEvent {
+            kind,
+            column,
+            row,
+            modifiers: KeyModifiers::NONE,
+        }));
         screen.text()
     };
     let click = MouseEventKind::Down(MouseButton::Left);
@@ -205,11 +304,24 @@ fn clicks_and_the_wheel_work() {
 
 #[test]
 fn without_colour_or_unicode_nothing_is_lost() {
-    let mut screen =
-        Screen::with(Look { colour: false, ascii: true }, emberlog::demo::directory(), Some("daily-revenue"));
+    let mut screen = Screen::with(
+        Look {
+            colour: false,
+            ascii: true,
+        },
+        emberlog::demo::directory(),
+        Some("daily-revenue"),
+    );
     for keys in ["1", "2", "6", "4 j enter"] {
         assert!(screen.press(keys).text().is_ascii());
-        assert!(screen.app.screen(80, 24).content.iter().all(|cell| cell.fg == ratatui::style::Color::Reset));
+        assert!(
+            screen
+                .app
+                .screen(80, 24)
+                .content
+                .iter()
+                .all(|cell| cell.fg == ratatui::style::Color::Reset)
+        );
     }
     assert!(screen.press("2").text().contains("|>   0 + succeeded"));
 }
@@ -219,9 +331,15 @@ fn a_table_is_saved_but_never_over_a_file_unasked_or_among_the_logs() {
     let (sandbox, elsewhere) = (Sandbox::new(), Sandbox::new());
     sandbox.write("a", text_of(BAD_RECORD));
     sandbox.write("b", text_of(SKEW));
-    let (mut screen, target) = (Screen::open(sandbox.work.path()), elsewhere.write("jobs.json", "mine"));
+    let (mut screen, target) = (
+        Screen::open(sandbox.work.path()),
+        elsewhere.write("jobs.json", "mine"),
+    );
     let save = |screen: &mut Screen, path: &Path| {
-        screen.press("s ctrl-u").app.handle(Message::Paste(path.display().to_string()));
+        screen
+            .press("s ctrl-u")
+            .app
+            .handle(Message::Paste(path.display().to_string()));
         screen.press("enter");
     };
     save(screen.press("enter 2"), &target);
@@ -229,7 +347,10 @@ fn a_table_is_saved_but_never_over_a_file_unasked_or_among_the_logs() {
     assert_eq!(std::fs::read_to_string(&target).unwrap(), "mine");
     screen.press("y").wait_for("Saved");
     assert_eq!(
-        column(&serde_json::from_slice(&std::fs::read(&target).unwrap()).unwrap(), "status"),
+        column(
+            &serde_json::from_slice(&std::fs::read(&target).unwrap()).unwrap(),
+            "status"
+        ),
         json!(["succeeded", "failed"])
     );
     screen.size.0 = 200;
@@ -242,19 +363,35 @@ fn a_table_is_saved_but_never_over_a_file_unasked_or_among_the_logs() {
 fn retention_is_planned_again_as_a_setting_is_typed() {
     let sandbox = Sandbox::new();
     for (log, days) in [(SKEW, 1), (SPILL, 3), (EXECUTOR_LOST, 5), (BAD_RECORD, 9)] {
-        let file =
-            std::fs::File::options().write(true).open(sandbox.write(log, std::fs::read(asset(log)).unwrap())).unwrap();
-        file.set_modified(std::time::UNIX_EPOCH + Duration::from_secs(1_798_900_000 - days * 86_400)).unwrap();
+        let file = std::fs::File::options()
+            .write(true)
+            .open(sandbox.write(log, std::fs::read(asset(log)).unwrap()))
+            .unwrap();
+        file.set_modified(
+            std::time::UNIX_EPOCH + Duration::from_secs(1_798_900_000 - days * 86_400),
+        )
+        .unwrap();
     }
     let mut screen = Screen::open(sandbox.work.path());
     // What follows depends on who runs the test.
-    insta::assert_snapshot!("retention", screen.press("2").text().split("─ Owners").next().unwrap());
+    insta::assert_snapshot!(
+        "retention",
+        screen.press("2").text().split("─ Owners").next().unwrap()
+    );
     assert!(screen.press("a =2d").text().contains("delete 3 "));
     assert!(screen.press("esc").text().contains("delete 1 "));
     let refused = screen.press("m =many enter").text();
-    assert!(refused.contains("takes a whole number") && refused.contains("maxNum off"), "{refused}");
+    assert!(
+        refused.contains("takes a whole number") && refused.contains("maxNum off"),
+        "{refused}"
+    );
     assert!(screen.press("m =2 enter").text().contains("at-risk"));
-    assert!(screen.press("v =3.5 space =running enter").text().contains("delete 2 "));
+    assert!(
+        screen
+            .press("v =3.5 space =running enter")
+            .text()
+            .contains("delete 2 ")
+    );
     screen.press("enter").wait_for("load-payments");
     assert!(screen.press("esc").text().contains("maxNum 2"));
 }
@@ -264,19 +401,34 @@ fn segments_preview_a_compaction() {
     let (sandbox, text) = (Sandbox::new(), text_of(HEALTHY));
     let lines: Vec<_> = text.split_inclusive(|byte| *byte == b'\n').collect();
     let (most, last) = lines.split_at(lines.len() - 1);
-    for (name, lines) in [("events_1_a", most), ("events_2_a", last), ("appstatus_a", &[])] {
+    for (name, lines) in [
+        ("events_1_a", most),
+        ("events_2_a", last),
+        ("appstatus_a", &[]),
+    ] {
         sandbox.write(&format!("eventlog_v2_a/{name}"), lines.concat());
     }
     let mut screen = Screen::open(&sandbox.path("eventlog_v2_a"));
-    assert!(screen.press(": =segments enter").text().contains("Compaction is off"));
+    assert!(
+        screen
+            .press(": =segments enter")
+            .text()
+            .contains("Compaction is off")
+    );
     let text = screen.press("c =1 enter").text();
-    assert!(text.contains("events_1_a.compact") && text.contains("Would be lost"), "{text}");
+    assert!(
+        text.contains("events_1_a.compact") && text.contains("Would be lost"),
+        "{text}"
+    );
 }
 
 #[test]
 fn the_picker_lists_a_folder() {
     let settings = Settings {
-        look: Look { colour: true, ascii: false },
+        look: Look {
+            colour: true,
+            ascii: false,
+        },
         zone: Zone::UTC,
         cache: None,
         reveal: false,
@@ -284,19 +436,36 @@ fn the_picker_lists_a_folder() {
         has_display: false,
         clock: || 0,
     };
-    let mut screen = Screen { app: App::new(settings, None), size: (80, 24) };
+    let mut screen = Screen {
+        app: App::new(settings, None),
+        size: (80, 24),
+    };
     assert!(screen.text().contains("The built-in demo logs"));
     let text = screen.press("/ =assets enter enter").text();
-    assert!(text.contains(SKEW) && text.contains("open every log in this directory"), "{text}");
+    assert!(
+        text.contains(SKEW) && text.contains("open every log in this directory"),
+        "{text}"
+    );
 }
 
 #[test]
 fn the_raw_log_scrolls_past_its_window() {
     let (sandbox, mut writer) = (Sandbox::new(), Writer::with(1, json!({})));
     writer.job(vec![vec![Task::lasting(5); 1_500]], None);
-    let mut screen = Screen::open(&sandbox.write("log", encode::file("zstd", &writer.end(), 100_000)));
-    assert!(screen.press(": =events enter G").selected().contains("3009"));
-    assert!(screen.press(&"pgup ".repeat(40)).selected().contains(&(3_009 - 40 * 18).to_string()));
+    let mut screen =
+        Screen::open(&sandbox.write("log", encode::file("zstd", &writer.end(), 100_000)));
+    assert!(
+        screen
+            .press(": =events enter G")
+            .selected()
+            .contains("3009")
+    );
+    assert!(
+        screen
+            .press(&"pgup ".repeat(40))
+            .selected()
+            .contains(&(3_009 - 40 * 18).to_string())
+    );
     assert!(screen.press("g").selected().contains("LogStart"));
 }
 
@@ -336,7 +505,12 @@ fn a_followed_file_that_shrinks_or_vanishes_gives_a_message() {
     let path = sandbox.write("a.inprogress", &text);
     let mut screen = Screen::open(&path);
     screen.size.0 = 200;
-    std::fs::File::options().write(true).open(&path).unwrap().set_len(text.len() as u64 / 3).unwrap();
+    std::fs::File::options()
+        .write(true)
+        .open(&path)
+        .unwrap()
+        .set_len(text.len() as u64 / 3)
+        .unwrap();
     screen.wait_for("shrank");
     std::fs::remove_file(&path).unwrap();
     screen.wait_for("No such file");
@@ -357,7 +531,11 @@ fn new_applications_appear_in_an_open_directory() {
 #[test]
 fn random_keys_and_sizes_never_panic() {
     // Saving would write files, and the picker would wander the disk.
-    let excluded = [keys::Action::Save, keys::Action::Open, keys::Action::Palette];
+    let excluded = [
+        keys::Action::Save,
+        keys::Action::Open,
+        keys::Action::Palette,
+    ];
     let mut names: Vec<_> = keys::bindings()
         .filter(|binding| !excluded.contains(&binding.action))
         .flat_map(|binding| binding.keys.split(' '))
@@ -380,8 +558,10 @@ fn random_keys_and_sizes_never_panic() {
                 }
                 3 => drop(screen.press("esc : =st ↓ enter")),
                 4 | 5 => {
-                    let kind =
-                        [MouseEventKind::Down(MouseButton::Left), MouseEventKind::ScrollDown][random.usize(0..2)];
+                    let kind = [
+                        MouseEventKind::Down(MouseButton::Left),
+                        MouseEventKind::ScrollDown,
+                    ][random.usize(0..2)];
                     screen.app.handle(Message::Mouse(MouseEvent {
                         kind,
                         column: random.u16(0..90),
@@ -395,7 +575,10 @@ fn random_keys_and_sizes_never_panic() {
             if random.bool() {
                 let (text, flat) = (screen.text(), screen.app.screen(200, 50));
                 let whole: String = flat.content.iter().map(|cell| cell.symbol()).collect();
-                assert!(!whole.contains("nternal error"), "seed {seed}, step {step}:\n{text}");
+                assert!(
+                    !whole.contains("nternal error"),
+                    "seed {seed}, step {step}:\n{text}"
+                );
             }
         }
     }

@@ -19,8 +19,17 @@ struct Session {
     _sandbox: Sandbox,
 }
 
-fn start(arguments: &[&str], sandbox: &Sandbox) -> (Box<dyn Child + Send + Sync>, Box<dyn MasterPty + Send>) {
-    let pty = portable_pty::native_pty_system().openpty(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
+fn start(
+    arguments: &[&str],
+    sandbox: &Sandbox,
+) -> (Box<dyn Child + Send + Sync>, Box<dyn MasterPty + Send>) {
+    let pty = portable_pty::native_pty_system()
+        .openpty(PtySize {
+            rows: 24,
+            cols: 80,
+            ..PtySize::default()
+        })
+        .unwrap();
     let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_emberlog"));
     command.args(arguments);
     command.env("EMBERLOG_CACHE_DIR", sandbox.cache.path());
@@ -46,7 +55,10 @@ impl Session {
         let sandbox = Sandbox::new();
         let (child, master) = start(arguments, &sandbox);
         let (output, mut reader) = (
-            Arc::new(Mutex::new((vt100::Parser::new(24.try_into().unwrap(), 80.try_into().unwrap(), 0), Vec::new()))),
+            Arc::new(Mutex::new((
+                vt100::Parser::new(24.try_into().unwrap(), 80.try_into().unwrap(), 0),
+                Vec::new(),
+            ))),
             master.try_clone_reader().unwrap(),
         );
         let shared = output.clone();
@@ -58,13 +70,28 @@ impl Session {
                 all.extend(&bytes[..length]);
             }
         });
-        Self { child, keys: master.take_writer().unwrap(), master, output, _sandbox: sandbox }
+        Self {
+            child,
+            keys: master.take_writer().unwrap(),
+            master,
+            output,
+            _sandbox: sandbox,
+        }
     }
 
     #[track_caller]
     fn after(&mut self, keys: &str, wanted: &str) {
         self.keys.write_all(keys.as_bytes()).unwrap();
-        eventually(wanted, || self.output.lock().unwrap().0.screen().contents().contains(wanted).then_some(()));
+        eventually(wanted, || {
+            self.output
+                .lock()
+                .unwrap()
+                .0
+                .screen()
+                .contents()
+                .contains(wanted)
+                .then_some(())
+        });
     }
 
     fn bytes(&self) -> String {
@@ -78,7 +105,10 @@ impl Session {
         eventually("the restoring of the screen", || {
             let screen = self.output.lock().unwrap().0.screen().clone();
             let is_mouse_off = screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None;
-            (!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste() && is_mouse_off)
+            (!screen.alternate_screen()
+                && !screen.hide_cursor()
+                && !screen.bracketed_paste()
+                && is_mouse_off)
                 .then_some(())
         });
         assert!(format!("{:?}", self.master.get_termios().unwrap().local_flags).contains("ICANON"));
@@ -91,7 +121,10 @@ fn from_the_list_to_a_stack_trace_and_out() {
     let mut session = Session::new(&["--demo"]);
     session.after("", "daily-revenue");
     session.after("/payments\r", "1 of 8");
-    session.after("\r", "Job 1 failed: ValueError: invalid amount 'n/a' in row 777");
+    session.after(
+        "\r",
+        "Job 1 failed: ValueError: invalid amount 'n/a' in row 777",
+    );
     session.after("\r", "PythonException: Traceback");
     session.after("y", "clipboard");
     assert!(session.bytes().contains("\x1b]52;c;") && !session.bytes().contains("\x1b[?1003h"));
@@ -109,7 +142,12 @@ fn an_idle_screen_writes_nothing_even_while_following() {
     std::thread::sleep(Duration::from_millis(700));
     assert_eq!(session.bytes(), before);
     session.keys.write_all(b"\x03").unwrap();
-    eventually("the note on stderr", || session.bytes().contains("note: the log is unfinished").then_some(()));
+    eventually("the note on stderr", || {
+        session
+            .bytes()
+            .contains("note: the log is unfinished")
+            .then_some(())
+    });
     assert_eq!(session.end(), 0);
 }
 
@@ -119,7 +157,10 @@ fn signals_restore_the_terminal() {
         let mut session = Session::new(&["--demo"]);
         session.after("", "daily-revenue");
         std::process::Command::new("sh")
-            .args(["-c", &format!("kill {signal} {}", session.child.process_id().unwrap())])
+            .args([
+                "-c",
+                &format!("kill {signal} {}", session.child.process_id().unwrap()),
+            ])
             .status()
             .unwrap();
         assert_eq!(session.end(), status);
@@ -130,7 +171,14 @@ fn signals_restore_the_terminal() {
 fn it_ends_when_its_terminal_vanishes() {
     let sandbox = Sandbox::new();
     let (mut child, master) = start(&["--demo"], &sandbox);
-    assert!(master.try_clone_reader().unwrap().read(&mut [0; 8]).unwrap() > 0);
+    assert!(
+        master
+            .try_clone_reader()
+            .unwrap()
+            .read(&mut [0; 8])
+            .unwrap()
+            > 0
+    );
     drop(master);
     eventually("the exit", || child.try_wait().unwrap());
 }
@@ -145,7 +193,10 @@ fn a_file_that_is_no_log_is_an_error_on_the_restored_screen() {
 #[test]
 fn cat_spells_out_control_sequences_only_on_a_terminal() {
     let sandbox = Sandbox::new();
-    let path = sandbox.write("log", "{\"Event\":\"SparkListenerLogStart\",\"Spark Version\":\"\x1b[2J\"}\n");
+    let path = sandbox.write(
+        "log",
+        "{\"Event\":\"SparkListenerLogStart\",\"Spark Version\":\"\x1b[2J\"}\n",
+    );
     Session::new(&["cat", path.to_str().unwrap()]).after("", "\\x1b[2J");
 }
 
@@ -153,8 +204,10 @@ fn cat_spells_out_control_sequences_only_on_a_terminal() {
 fn cat_follows_across_a_roll_a_compaction_and_the_end() {
     let (sandbox, text) = (Sandbox::new(), text_of(EXECUTOR_LOST));
     let lines: Vec<_> = text.split_inclusive(|byte| *byte == b'\n').collect();
-    let segments: Vec<_> =
-        lines.chunks(lines.len().div_ceil(3)).map(|lines| encode::file("zstd", &lines.concat(), 7_000)).collect();
+    let segments: Vec<_> = lines
+        .chunks(lines.len().div_ceil(3))
+        .map(|lines| encode::file("zstd", &lines.concat(), 7_000))
+        .collect();
     let half = segments[0].len() / 2;
     let status = sandbox.write("eventlog_v2_a/appstatus_a.inprogress", "");
     let first = sandbox.write("eventlog_v2_a/events_1_a.zstd", &segments[0][..half]);
@@ -172,7 +225,12 @@ fn cat_follows_across_a_roll_a_compaction_and_the_end() {
         })
     };
     printed(1);
-    std::fs::File::options().append(true).open(&first).unwrap().write_all(&segments[0][half..]).unwrap();
+    std::fs::File::options()
+        .append(true)
+        .open(&first)
+        .unwrap()
+        .write_all(&segments[0][half..])
+        .unwrap();
     sandbox.write("eventlog_v2_a/events_2_a.zstd", &segments[1]);
     printed(lines.len().div_ceil(3) * 2);
     sandbox.write("eventlog_v2_a/events_1_a.zstd.compact", lines[..4].concat());

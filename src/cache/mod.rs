@@ -37,7 +37,13 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const ALL: [Self; 5] = [Self::Index, Self::Listing, Self::Fetched, Self::Remote, Self::Recent];
+    pub const ALL: [Self; 5] = [
+        Self::Index,
+        Self::Listing,
+        Self::Fetched,
+        Self::Remote,
+        Self::Recent,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -69,13 +75,24 @@ impl Cache {
     pub fn from_environment() -> Result<Option<Self>> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
         let parse = |text: std::ffi::OsString| {
-            let size = Unit::Bytes.parse(&text.to_string_lossy(), &Zone::UTC).and_then(|size| u64::try_from(size).ok());
-            size.with_context(|| format!("EMBERLOG_CACHE_SIZE is {text:?}, but takes {}", Unit::Bytes.examples()))
+            let size = Unit::Bytes
+                .parse(&text.to_string_lossy(), &Zone::UTC)
+                .and_then(|size| u64::try_from(size).ok());
+            size.with_context(|| {
+                format!(
+                    "EMBERLOG_CACHE_SIZE is {text:?}, but takes {}",
+                    Unit::Bytes.examples()
+                )
+            })
         };
         let capacity = variable("EMBERLOG_CACHE_SIZE").map_or(Ok(DEFAULT_BYTES), parse)?;
-        let directory =
-            variable("EMBERLOG_CACHE_DIR").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("emberlog")));
-        Ok(directory.map(|directory| Self { directory, capacity }))
+        let directory = variable("EMBERLOG_CACHE_DIR")
+            .map(PathBuf::from)
+            .or_else(|| Some(dirs::cache_dir()?.join("emberlog")));
+        Ok(directory.map(|directory| Self {
+            directory,
+            capacity,
+        }))
     }
 
     /// The folder of entries, made if `create` is set. It is refused if anyone else could read or replace them.
@@ -92,8 +109,14 @@ impl Cache {
             use std::os::unix::fs::MetadataExt;
             let metadata = fs::symlink_metadata(&folder)?;
             // SAFETY: geteuid has no preconditions and cannot fail.
-            if !metadata.is_dir() || metadata.uid() != unsafe { libc::geteuid() } || metadata.mode() & 0o077 != 0 {
-                return Err(io::Error::other(format!("{} is not a directory private to this user", folder.display())));
+            if !metadata.is_dir()
+                || metadata.uid() != unsafe { libc::geteuid() }
+                || metadata.mode() & 0o077 != 0
+            {
+                return Err(io::Error::other(format!(
+                    "{} is not a directory private to this user",
+                    folder.display()
+                )));
             }
         }
         Ok(folder)
@@ -102,7 +125,9 @@ impl Cache {
     /// Where the entry for a key is kept. The name gives nothing of the key away.
     pub fn path(&self, kind: Kind, key: &[u8], create_folder: bool) -> io::Result<PathBuf> {
         let [high, low] = [1, 2].map(|seed| XxHash3_64::oneshot_with_seed(seed, key));
-        Ok(self.folder(create_folder)?.join(format!("{high:016x}{low:016x}.{}", kind.name())))
+        Ok(self
+            .folder(create_folder)?
+            .join(format!("{high:016x}{low:016x}.{}", kind.name())))
     }
 
     /// Opens an entry for reading, and marks it as used.
@@ -124,7 +149,9 @@ impl Cache {
 
     /// A private file that [`Cache::keep`] can turn into an entry in one step, so that no reader sees half of one.
     pub fn begin(&self) -> io::Result<NamedTempFile> {
-        tempfile::Builder::new().prefix(TEMPORARY).tempfile_in(self.folder(true)?)
+        tempfile::Builder::new()
+            .prefix(TEMPORARY)
+            .tempfile_in(self.folder(true)?)
     }
 
     pub fn keep(&self, file: NamedTempFile, kind: Kind, key: &[u8]) -> io::Result<()> {
@@ -152,7 +179,12 @@ impl Cache {
         let entry = |file: fs::DirEntry| {
             let kind = kind_of(file.file_name().to_str()?)?;
             let metadata = file.metadata().ok().filter(fs::Metadata::is_file)?;
-            Some(Entry { path: file.path(), kind, size: metadata.len(), used: metadata.modified().ok()? })
+            Some(Entry {
+                path: file.path(),
+                kind,
+                size: metadata.len(),
+                used: metadata.modified().ok()?,
+            })
         };
         Ok(listing.filter_map(|file| entry(file.ok()?)).collect())
     }
@@ -164,7 +196,11 @@ impl Cache {
         let mut total = 0;
         for (place, entry) in entries.iter().enumerate() {
             // One that could never fit does not push the others out.
-            total += if entry.size > self.capacity { 0 } else { entry.size };
+            total += if entry.size > self.capacity {
+                0
+            } else {
+                entry.size
+            };
             let unwanted = match entry.kind {
                 Some(_) => total.max(entry.size) > self.capacity || place >= MOST_ENTRIES,
                 None => entry.used.elapsed().is_ok_and(|age| age > ABANDONED_AFTER),
@@ -187,14 +223,24 @@ impl Cache {
 }
 
 fn kind_of(name: &str) -> Option<Option<Kind>> {
-    let is_hash = |stem: &str| stem.len() == 32 && stem.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_hash =
+        |stem: &str| stem.len() == 32 && stem.bytes().all(|byte| byte.is_ascii_hexdigit());
     match name.split_once('.') {
-        Some((stem, suffix)) if is_hash(stem) => Kind::ALL.into_iter().find(|kind| kind.name() == suffix).map(Some),
+        Some((stem, suffix)) if is_hash(stem) => Kind::ALL
+            .into_iter()
+            .find(|kind| kind.name() == suffix)
+            .map(Some),
         _ => name.starts_with(TEMPORARY).then_some(None),
     }
 }
 
 /// Another process may have been quicker.
 fn remove(path: &Path) -> io::Result<()> {
-    fs::remove_file(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    fs::remove_file(path).or_else(|error| {
+        if error.kind() == io::ErrorKind::NotFound {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }

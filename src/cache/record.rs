@@ -8,7 +8,13 @@ use twox_hash::XxHash3_64;
 
 use super::{Cache, Kind};
 
-const HEADER: &str = concat!("emberlog ", env!("CARGO_PKG_VERSION"), " ", env!("EMBERLOG_INDEX_VERSION"), "\n");
+const HEADER: &str = concat!(
+    "emberlog ",
+    env!("CARGO_PKG_VERSION"),
+    " ",
+    env!("EMBERLOG_INDEX_VERSION"),
+    "\n"
+);
 const BUFFER_BYTES: usize = 256 << 10;
 
 /// Hashes and writes what postcard gives it, a cache-sized buffer at a time.
@@ -21,7 +27,9 @@ struct Sink<'a, W> {
 impl<W: Write> Sink<'_, W> {
     fn drain(&mut self) -> postcard::Result<()> {
         std::hash::Hasher::write(&mut self.hasher, &self.buffer);
-        self.out.write_all(&self.buffer).map_err(|_| postcard::Error::SerializeBufferFull)?;
+        self.out
+            .write_all(&self.buffer)
+            .map_err(|_| postcard::Error::SerializeBufferFull)?;
         self.buffer.clear();
         Ok(())
     }
@@ -37,11 +45,16 @@ impl<W: Write> postcard::ser_flavors::Flavor for Sink<'_, W> {
 
     fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
         self.buffer.extend_from_slice(bytes);
-        if self.buffer.len() >= BUFFER_BYTES { self.drain() } else { Ok(()) }
+        if self.buffer.len() >= BUFFER_BYTES {
+            self.drain()
+        } else {
+            Ok(())
+        }
     }
 
     fn finalize(mut self) -> postcard::Result<u64> {
-        self.drain().map(|()| std::hash::Hasher::finish(&self.hasher))
+        self.drain()
+            .map(|()| std::hash::Hasher::finish(&self.hasher))
     }
 }
 
@@ -62,8 +75,13 @@ impl Cache {
         let write = || {
             let mut file = self.begin()?;
             file.write_all(HEADER.as_bytes())?;
-            let sink = Sink { buffer: Vec::new(), hasher: XxHash3_64::new(), out: &mut file };
-            let checksum = postcard::serialize_with_flavor(&(XxHash3_64::oneshot(key), value), sink);
+            let sink = Sink {
+                buffer: Vec::new(),
+                hasher: XxHash3_64::new(),
+                out: &mut file,
+            };
+            let checksum =
+                postcard::serialize_with_flavor(&(XxHash3_64::oneshot(key), value), sink);
             file.write_all(&checksum.map_err(io::Error::other)?.to_le_bytes())?;
             let size = file.as_file().metadata()?.len();
             self.keep(file, kind, key).map(|()| size)

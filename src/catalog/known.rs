@@ -41,19 +41,33 @@ pub fn signature(log: &Log) -> Option<u64> {
     let files: Vec<_> = log
         .segments
         .iter()
-        .map(|segment| (segment.file.path().as_os_str().as_encoded_bytes(), &segment.file.meta))
+        .map(|segment| {
+            (
+                segment.file.path().as_os_str().as_encoded_bytes(),
+                &segment.file.meta,
+            )
+        })
         .collect();
-    let described = postcard::to_stdvec(&(log.root.address()?, log.in_progress, &log.faults, &files)).ok()?;
-    files.iter().all(|(_, meta)| meta.version.is_some()).then(|| XxHash3_64::oneshot(&described))
+    let described =
+        postcard::to_stdvec(&(log.root.address()?, log.in_progress, &log.faults, &files)).ok()?;
+    files
+        .iter()
+        .all(|(_, meta)| meta.version.is_some())
+        .then(|| XxHash3_64::oneshot(&described))
 }
 
 impl Known {
     pub fn of(root: &Node, cache: Option<&Cache>) -> Self {
         let cache = cache.cloned().zip(root.address());
-        let stored = cache.as_ref().and_then(|(cache, key)| cache.load(Kind::Listing, key));
+        let stored = cache
+            .as_ref()
+            .and_then(|(cache, key)| cache.load(Kind::Listing, key));
         Self {
             cache,
-            state: Mutex::new(State { facts: stored.map(|(facts, _)| facts).unwrap_or_default(), changed: false }),
+            state: Mutex::new(State {
+                facts: stored.map(|(facts, _)| facts).unwrap_or_default(),
+                changed: false,
+            }),
         }
     }
 
@@ -64,7 +78,10 @@ impl Known {
     pub(super) fn recall(&self, log: &Log, with_tail: bool) -> Option<Listing> {
         let signature = signature(log)?;
         let mut state = self.lock();
-        let facts = state.facts.get_mut(&signature).filter(|facts| facts.tail.is_some() || !with_tail)?;
+        let facts = state
+            .facts
+            .get_mut(&signature)
+            .filter(|facts| facts.tail.is_some() || !with_tail)?;
         facts.seen = true;
         Some(Listing {
             log: log.clone(),
@@ -76,9 +93,18 @@ impl Known {
 
     pub fn remember(&self, listing: &Listing, with_tail: bool) {
         if let Some(signature) = signature(&listing.log) {
-            let Listing { head, tail, outcome, .. } = listing;
-            let facts =
-                Facts { head: head.clone(), tail: with_tail.then_some(*tail), outcome: outcome.clone(), seen: true };
+            let Listing {
+                head,
+                tail,
+                outcome,
+                ..
+            } = listing;
+            let facts = Facts {
+                head: head.clone(),
+                tail: with_tail.then_some(*tail),
+                outcome: outcome.clone(),
+                seen: true,
+            };
             let mut state = self.lock();
             state.facts.insert(signature, facts);
             state.changed = true;

@@ -32,7 +32,10 @@ pub struct Listing {
 impl Listing {
     /// Whether the log has an end event. Where its tail is out of reach, its name has to do.
     pub fn is_completed(&self) -> bool {
-        self.tail.map_or(self.log.in_progress == Some(false), |tail| tail.ended.is_some())
+        self.tail
+            .map_or(self.log.in_progress == Some(false), |tail| {
+                tail.ended.is_some()
+            })
     }
 
     /// To the end, or to the last event.
@@ -43,7 +46,16 @@ impl Listing {
 
     /// Orders runs and their attempts from the earliest to the latest.
     pub fn recency(&self) -> impl Ord + use<> {
-        let attempt = self.head.attempt.as_ref().and_then(|attempt| attempt.parse::<u64>().ok());
-        (self.head.started, attempt, self.log.in_progress != Some(true), std::cmp::Reverse(self.log.show()))
+        let attempt = self
+            .head
+            .attempt
+            .as_ref()
+            .and_then(|attempt| attempt.parse::<u64>().ok());
+        (
+            self.head.started,
+            attempt,
+            self.log.in_progress != Some(true),
+            std::cmp::Reverse(self.log.show()),
+        )
     }
 }

@@ -29,8 +29,11 @@ impl Choice {
     }
 
     pub fn admits(&self, listing: &Listing) -> bool {
-        let app = self.app.is_none() || self.has_id(listing) || listing.head.name.as_deref() == self.app.as_deref();
-        app && (self.attempt.is_none() || listing.head.attempt.as_deref() == self.attempt.as_deref())
+        let app = self.app.is_none()
+            || self.has_id(listing)
+            || listing.head.name.as_deref() == self.app.as_deref();
+        app && (self.attempt.is_none()
+            || listing.head.attempt.as_deref() == self.attempt.as_deref())
     }
 }
 
@@ -74,9 +77,15 @@ impl Survey {
         match (self.problems.as_slice(), self.others.as_slice()) {
             ([], []) => anyhow!("{} holds no Spark event log: it has no files", root.show()),
             ([only], []) | ([], [only]) => anyhow!("{only}"),
-            ([first, ..], _) => anyhow!("{} holds no readable Spark event log: {first}", root.show()),
+            ([first, ..], _) => {
+                anyhow!("{} holds no readable Spark event log: {first}", root.show())
+            }
             ([], [first, ..]) => {
-                anyhow!("{} holds {} but no event log; {first}", root.show(), plural(self.others.len(), "file"))
+                anyhow!(
+                    "{} holds {} but no event log; {first}",
+                    root.show(),
+                    plural(self.others.len(), "file")
+                )
             }
         }
     }
@@ -99,9 +108,22 @@ impl Log {
 
 /// Whether the source holds one log or several. Holding none is an error.
 pub fn open(root: &Node) -> Result<Opened> {
-    let mut survey = Survey::of(root, Walk::default(), if root.is_history_server() { usize::MAX } else { 2 })?;
+    let mut survey = Survey::of(
+        root,
+        Walk::default(),
+        if root.is_history_server() {
+            usize::MAX
+        } else {
+            2
+        },
+    )?;
     // The page of an application means its latest attempt.
-    if root.is_history_server() && survey.logs.windows(2).all(|pair| pair[0].head.id == pair[1].head.id) {
+    if root.is_history_server()
+        && survey
+            .logs
+            .windows(2)
+            .all(|pair| pair[0].head.id == pair[1].head.id)
+    {
         survey.logs = Vec::from_iter(survey.logs.into_iter().max_by_key(Listing::recency));
     }
     match survey.logs.pop() {
@@ -122,14 +144,25 @@ pub fn pick(root: &Node, choice: &Choice, cache: Option<&Cache>) -> Result<(Log,
             Opened::Several => {
                 const MOST_ATTEMPTS: usize = 100;
                 let logs = Survey::of(root, Walk::default(), MOST_ATTEMPTS)?.logs;
-                let is_attempt = |log: &Listing| log.head.attempt.is_some() && log.head.id == logs[0].head.id;
+                let is_attempt =
+                    |log: &Listing| log.head.attempt.is_some() && log.head.id == logs[0].head.id;
                 if let Some(id) = logs.first().and_then(|log| log.head.id.as_ref())
                     && logs.len() < MOST_ATTEMPTS
                     && logs.iter().all(is_attempt)
                 {
-                    return pick(root, &Choice { app: Some(id.to_string()), attempt: None }, cache);
+                    return pick(
+                        root,
+                        &Choice {
+                            app: Some(id.to_string()),
+                            attempt: None,
+                        },
+                        cache,
+                    );
                 }
-                bail!("{} holds several logs; pick one with --app or --attempt (`emberlog ls` lists them)", root.show())
+                bail!(
+                    "{} holds several logs; pick one with --app or --attempt (`emberlog ls` lists them)",
+                    root.show()
+                )
             }
         };
     }
@@ -137,12 +170,34 @@ pub fn pick(root: &Node, choice: &Choice, cache: Option<&Cache>) -> Result<(Log,
     let by_name = choice
         .app
         .as_deref()
-        .map(|app| Survey::of(root, Walk { named: Some(&names::sanitized(app)), ..Walk::default() }, usize::MAX))
+        .map(|app| {
+            Survey::of(
+                root,
+                Walk {
+                    named: Some(&names::sanitized(app)),
+                    ..Walk::default()
+                },
+                usize::MAX,
+            )
+        })
         .transpose()?;
-    let named = by_name.filter(|survey| survey.logs.iter().any(|log| choice.has_id(log) && choice.admits(log)));
+    let named = by_name.filter(|survey| {
+        survey
+            .logs
+            .iter()
+            .any(|log| choice.has_id(log) && choice.admits(log))
+    });
     let of_all = || {
         let known = Known::of(root, cache);
-        Survey::of(root, Walk { known: Some(&known), ..Walk::default() }, usize::MAX).inspect(|_| known.store())
+        Survey::of(
+            root,
+            Walk {
+                known: Some(&known),
+                ..Walk::default()
+            },
+            usize::MAX,
+        )
+        .inspect(|_| known.store())
     };
     let mut survey = named.map_or_else(of_all, Ok)?;
     if survey.logs.is_empty() {
@@ -157,20 +212,43 @@ pub fn pick(root: &Node, choice: &Choice, cache: Option<&Cache>) -> Result<(Log,
         .flatten()
         .find(|name| name.to_lowercase().contains(&typed))
         .filter(|_| choice.attempt.is_none());
-    let hint = near.map_or("`emberlog ls` lists what it holds".into(), |name| format!("did you mean {:?}?", &**name));
+    let hint = near.map_or("`emberlog ls` lists what it holds".into(), |name| {
+        format!("did you mean {:?}?", &**name)
+    });
     survey.logs.retain(|listing| choice.admits(listing));
     if survey.logs.iter().any(|listing| choice.has_id(listing)) {
         survey.logs.retain(|listing| choice.has_id(listing));
     }
     let Some(latest) = survey.logs.iter().max_by_key(|listing| listing.recency()) else {
-        let app = choice.app.as_ref().map_or(String::new(), |app| format!(" with the id or name {app:?}"));
-        let attempt = choice.attempt.as_ref().map_or(String::new(), |attempt| format!(" with attempt {attempt:?}"));
-        bail!("{} holds no application{app}{attempt} ({hint})", root.show());
+        let app = choice
+            .app
+            .as_ref()
+            .map_or(String::new(), |app| format!(" with the id or name {app:?}"));
+        let attempt = choice.attempt.as_ref().map_or(String::new(), |attempt| {
+            format!(" with attempt {attempt:?}")
+        });
+        bail!(
+            "{} holds no application{app}{attempt} ({hint})",
+            root.show()
+        );
     };
-    if choice.app.is_none() && survey.logs.iter().any(|listing| listing.head.id != latest.head.id) {
-        bail!("several applications in {} have that attempt; add --app", root.show());
+    if choice.app.is_none()
+        && survey
+            .logs
+            .iter()
+            .any(|listing| listing.head.id != latest.head.id)
+    {
+        bail!(
+            "several applications in {} have that attempt; add --app",
+            root.show()
+        );
     }
-    let note = (survey.logs.len() > 1)
-        .then(|| format!("{} match; this is the latest, {}", plural(survey.logs.len(), "log"), latest.log.show()));
+    let note = (survey.logs.len() > 1).then(|| {
+        format!(
+            "{} match; this is the latest, {}",
+            plural(survey.logs.len(), "log"),
+            latest.log.show()
+        )
+    });
     Ok((latest.log.clone().downloaded()?, note))
 }

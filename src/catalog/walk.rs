@@ -59,18 +59,42 @@ impl Drop for Busy<'_> {
 
 /// An attempt as a History Server describes it. Its log stands in until [`Log::downloaded`] is called.
 fn listed(node: Node, attempt: Attempt) -> Listing {
-    let Attempt { id, name, attempt, user, spark_version, started, ended, updated, completed } = attempt;
+    let Attempt {
+        id,
+        name,
+        attempt,
+        user,
+        spark_version,
+        started,
+        ended,
+        updated,
+        completed,
+    } = attempt;
     let head = Head {
         id: Some(id.as_str().into()),
         attempt: attempt.as_deref().map(Into::into),
         name: Some(name.as_str().into()),
         user: user.as_deref().map(Into::into),
         started,
-        spark_version: spark_version.as_deref().filter(|version| !version.is_empty()).map(Into::into),
+        spark_version: spark_version
+            .as_deref()
+            .filter(|version| !version.is_empty())
+            .map(Into::into),
     };
     let ended = ended.filter(|_| completed);
-    let log = Log { in_progress: Some(!completed), ..Log::single(node) };
-    Listing { log, head, tail: Some(Tail { ended, last_event: ended.or(updated) }), outcome: None }
+    let log = Log {
+        in_progress: Some(!completed),
+        ..Log::single(node)
+    };
+    Listing {
+        log,
+        head,
+        tail: Some(Tail {
+            ended,
+            last_event: ended.or(updated),
+        }),
+        outcome: None,
+    }
 }
 
 impl Walk<'_> {
@@ -78,7 +102,9 @@ impl Walk<'_> {
     /// Only a root that cannot be read is an error.
     pub fn run(&self, root: &Node, found: impl Fn(Found) -> bool + Sync) -> Result<()> {
         if let Some(attempts) = root.attempts()? {
-            attempts.into_iter().all(|(node, attempt)| found(Found::Log(Box::new(listed(node, attempt)))));
+            attempts
+                .into_iter()
+                .all(|(node, attempt)| found(Found::Log(Box::new(listed(node, attempt)))));
             return Ok(());
         }
         let (queue, changed) = (Mutex::new(Queue::default()), Condvar::new());
@@ -87,8 +113,11 @@ impl Walk<'_> {
             let (mut results, mut more) = (Vec::new(), Vec::new());
             match work {
                 Work::Folder(folder) => {
-                    let entered =
-                        folder.meta.identity.filter(|_| folder.is_live()).is_some_and(|id| !lock().seen.insert(id));
+                    let entered = folder
+                        .meta
+                        .identity
+                        .filter(|_| folder.is_live())
+                        .is_some_and(|id| !lock().seen.insert(id));
                     if !entered {
                         self.enter(&folder, &mut results, &mut more)?;
                     }
@@ -104,8 +133,11 @@ impl Walk<'_> {
         let work = || {
             let mut peeker = Peeker::default();
             loop {
-                let waits = |queue: &mut Queue| !queue.stopped && queue.work.is_empty() && queue.busy > 0;
-                let mut queue_now = changed.wait_while(lock(), waits).unwrap_or_else(PoisonError::into_inner);
+                let waits =
+                    |queue: &mut Queue| !queue.stopped && queue.work.is_empty() && queue.busy > 0;
+                let mut queue_now = changed
+                    .wait_while(lock(), waits)
+                    .unwrap_or_else(PoisonError::into_inner);
                 let Some(next) = queue_now.work.pop().filter(|_| !queue_now.stopped) else {
                     return changed.notify_all();
                 };
@@ -121,12 +153,20 @@ impl Walk<'_> {
                 }
             }
         };
-        let first = if root.is_directory() { Work::Folder(root.clone()) } else { Work::Log(Log::single(root.clone())) };
+        let first = if root.is_directory() {
+            Work::Folder(root.clone())
+        } else {
+            Work::Log(Log::single(root.clone()))
+        };
         step(first, &mut Peeker::default())?;
         // At a server the time goes to waiting, and one folder may hold many more.
         let waiting = lock().work.len();
         on_threads(
-            if root.is_remote() && waiting > 0 { source::REMOTE_REQUESTS } else { cores().min(waiting + 1) },
+            if root.is_remote() && waiting > 0 {
+                source::REMOTE_REQUESTS
+            } else {
+                cores().min(waiting + 1)
+            },
             work,
         );
         Ok(())
@@ -134,12 +174,20 @@ impl Walk<'_> {
 
     fn enter(&self, folder: &Node, results: &mut Vec<Found>, more: &mut Vec<Work>) -> Result<()> {
         let folder = layout::scan(folder)?;
-        let wanted = |name: &str| self.named.is_none_or(|part| name.to_lowercase().contains(part));
-        let folders = folder
-            .folders
+        let wanted = |name: &str| {
+            self.named
+                .is_none_or(|part| name.to_lowercase().contains(part))
+        };
+        let folders = folder.folders.into_iter().filter(|folder| {
+            folder
+                .name()
+                .strip_prefix(names::ROLLING_DIRECTORY)
+                .is_none_or(wanted)
+        });
+        let logs = folder
+            .logs
             .into_iter()
-            .filter(|folder| folder.name().strip_prefix(names::ROLLING_DIRECTORY).is_none_or(wanted));
-        let logs = folder.logs.into_iter().filter(|log| log.form != Form::Single || wanted(&log.root.name()));
+            .filter(|log| log.form != Form::Single || wanted(&log.root.name()));
         more.extend(folders.map(Work::Folder).chain(logs.map(Work::Log)));
         more.sort_by_key(|work| match work {
             Work::Folder(folder) => folder.meta.modified,
@@ -149,9 +197,20 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn look_into(&self, log: Log, peeker: &mut Peeker, results: &mut Vec<Found>, more: &mut Vec<Work>) -> Result<()> {
+    fn look_into(
+        &self,
+        log: Log,
+        peeker: &mut Peeker,
+        results: &mut Vec<Found>,
+        more: &mut Vec<Work>,
+    ) -> Result<()> {
         let (Some(first), Some(last)) = (log.segments.first(), log.segments.last()) else {
-            results.push(Found::Log(Box::new(Listing { log, head: Head::default(), tail: None, outcome: None })));
+            results.push(Found::Log(Box::new(Listing {
+                log,
+                head: Head::default(),
+                tail: None,
+                outcome: None,
+            })));
             return Ok(());
         };
         if let Some(listing) = self.known.and_then(|known| known.recall(&log, self.tails)) {
@@ -161,7 +220,11 @@ impl Walk<'_> {
         let cannot_read = || format!("cannot read {}", log.show());
         // Its other segments may still be readable, but what is said of the log then must not be remembered.
         let mut unread = None;
-        let mut open = |file: &Node| open_segment(file, Access::Peek).map_err(|error| unread = Some(error)).ok();
+        let mut open = |file: &Node| {
+            open_segment(file, Access::Peek)
+                .map_err(|error| unread = Some(error))
+                .ok()
+        };
         let blob = match log.form {
             Form::Single => match source::unwrap(&first.file, Access::Peek)? {
                 Contents::File(blob) => Some(blob),
@@ -174,24 +237,43 @@ impl Walk<'_> {
             _ if log.segments.len() > 1 => open(&first.file),
             _ => Some(open_segment(&first.file, Access::Peek)?),
         };
-        let head = blob.as_ref().map(|blob| peeker.head(blob, log.in_progress == Some(true)));
+        let head = blob
+            .as_ref()
+            .map(|blob| peeker.head(blob, log.in_progress == Some(true)));
         let head = match head.transpose().with_context(cannot_read)? {
             Some(Err(why)) if log.segments.len() == 1 => {
-                results.push(Found::Other(format!("{} is not a Spark event log: {why}", first.file.show())));
+                results.push(Found::Other(format!(
+                    "{} is not a Spark event log: {why}",
+                    first.file.show()
+                )));
                 return Ok(());
             }
             head => head.and_then(Result::ok).unwrap_or_default(),
         };
         let mut tail = None;
         if self.tails {
-            let blob = if log.segments.len() == 1 { blob } else { open(&last.file) };
+            let blob = if log.segments.len() == 1 {
+                blob
+            } else {
+                open(&last.file)
+            };
             let read = blob.map(|blob| peeker.tail(&blob, log.in_progress != Some(true)));
             tail = read.transpose().with_context(cannot_read)?.flatten();
         }
-        let listing = Listing { log, head, tail, outcome: None };
+        let listing = Listing {
+            log,
+            head,
+            tail,
+            outcome: None,
+        };
         match unread {
-            None => drop(self.known.inspect(|known| known.remember(&listing, self.tails))),
-            Some(error) if listing.log.root.is_remote() => results.push(Found::Problem(format!("{error:#}"))),
+            None => drop(
+                self.known
+                    .inspect(|known| known.remember(&listing, self.tails)),
+            ),
+            Some(error) if listing.log.root.is_remote() => {
+                results.push(Found::Problem(format!("{error:#}")))
+            }
             Some(_) => {}
         }
         results.push(Found::Log(Box::new(listing)));

@@ -21,24 +21,48 @@ fn size<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> u64 {
 }
 
 pub fn run(context: &Context, action: Action) -> Result<()> {
-    let cache = Cache::from_environment()?.context("there is no home directory; set EMBERLOG_CACHE_DIR")?;
+    let cache =
+        Cache::from_environment()?.context("there is no home directory; set EMBERLOG_CACHE_DIR")?;
     let directory = cache.directory.display().to_string();
     let Action::Info(output) = action else {
-        let removed = cache.clear().with_context(|| format!("cannot clear {directory}"))?;
-        let (files, bytes) = (units::plural(removed.len(), "file"), units::bytes(size(&removed) as i64));
+        let removed = cache
+            .clear()
+            .with_context(|| format!("cannot clear {directory}"))?;
+        let (files, bytes) = (
+            units::plural(removed.len(), "file"),
+            units::bytes(size(&removed) as i64),
+        );
         return with_stdout(|out| {
-            Ok(writeln!(out, "removed {files} ({bytes}) from {}", crate::text::line(&directory))?)
+            Ok(writeln!(
+                out,
+                "removed {files} ({bytes}) from {}",
+                crate::text::line(&directory)
+            )?)
         });
     };
-    let entries = cache.entries().with_context(|| format!("cannot read {directory}"))?;
+    let entries = cache
+        .entries()
+        .with_context(|| format!("cannot read {directory}"))?;
     let mut table = Builder::new(cache, vec![entries]);
-    table.add(Column::text("directory", Always), move |_, _| directory.clone().into());
-    table.add(Column::number("entries", Unit::Count, Always), |_, entries| entries.len().into());
-    table.add(Column::number("size", Unit::Bytes, Always), |_, entries| size(entries).into());
-    table.add(Column::number("capacity", Unit::Bytes, Always), |cache, _| cache.capacity.into());
+    table.add(Column::text("directory", Always), move |_, _| {
+        directory.clone().into()
+    });
+    table.add(
+        Column::number("entries", Unit::Count, Always),
+        |_, entries| entries.len().into(),
+    );
+    table.add(Column::number("size", Unit::Bytes, Always), |_, entries| {
+        size(entries).into()
+    });
+    table.add(
+        Column::number("capacity", Unit::Bytes, Always),
+        |cache, _| cache.capacity.into(),
+    );
     for kind in [Kind::Index, Kind::Listing, Kind::Fetched] {
         let column = Column::number(kind.name(), Unit::Bytes, Always);
-        table.add(column, move |_, entries| size(entries.iter().filter(|entry| entry.kind == Some(kind))).into());
+        table.add(column, move |_, entries| {
+            size(entries.iter().filter(|entry| entry.kind == Some(kind))).into()
+        });
     }
     output.print_record(context, &table.build())
 }

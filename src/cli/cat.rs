@@ -31,9 +31,15 @@ fn write(lines: &[u8]) -> io::Result<()> {
 fn is_unread() -> bool {
     #[cfg(unix)]
     {
-        let mut out = libc::pollfd { fd: libc::STDOUT_FILENO, events: 0, revents: 0 };
+        let mut out = libc::pollfd {
+            fd: libc::STDOUT_FILENO,
+            events: 0,
+            revents: 0,
+        };
         // SAFETY: the pointer is to one valid pollfd.
-        unsafe { libc::poll(&mut out, 1, 0) > 0 && out.revents & (libc::POLLERR | libc::POLLHUP) != 0 }
+        unsafe {
+            libc::poll(&mut out, 1, 0) > 0 && out.revents & (libc::POLLERR | libc::POLLHUP) != 0
+        }
     }
     #[cfg(not(unix))]
     false
@@ -53,7 +59,10 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
             break;
         }
         let Some(poll) = tail.log.root.poll_interval() else {
-            console::say("note", "this server sends only whole logs, so it is not followed");
+            console::say(
+                "note",
+                "this server sends only whole logs, so it is not followed",
+            );
             break;
         };
         std::thread::sleep(poll);
@@ -67,7 +76,9 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         Err(BadLine::Cut) if tail.log.in_progress == Some(true) => {
             console::say("note", "the last line is still being written")
         }
-        Err(bad) if problems.is_empty() => context.warn(&format!("the last line is incomplete: {bad}")),
+        Err(bad) if problems.is_empty() => {
+            context.warn(&format!("the last line is incomplete: {bad}"))
+        }
         _ => {}
     }
     Ok(())

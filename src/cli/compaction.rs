@@ -36,54 +36,94 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
-    let conf = args.settings.conf(&[("--max-files-to-retain", keys::MAX_FILES, &args.max_files_to_retain)])?;
+    let conf = args.settings.conf(&[(
+        "--max-files-to-retain",
+        keys::MAX_FILES,
+        &args.max_files_to_retain,
+    )])?;
     let settings = Settings::resolve(&conf, args.settings.spark_version)?;
-    settings.notes.iter().for_each(|note| console::say("warning", note));
+    settings
+        .notes
+        .iter()
+        .for_each(|note| console::say("warning", note));
     let (root, choice) = context.locate(&args.source)?;
     let mut logs = Vec::new();
     let is_many = choice.is_empty() && !args.lost && find_rolling(context, &root, &mut logs)?;
     let previews = match is_many {
-        true => logs.iter().filter_map(|log| or_warn(context, preview(log, &settings))).collect(),
-        false => vec![preview(&logs.pop().map_or_else(|| context.pick(&root, &choice), Ok)?, &settings)?],
+        true => logs
+            .iter()
+            .filter_map(|log| or_warn(context, preview(log, &settings)))
+            .collect(),
+        false => vec![preview(
+            &logs
+                .pop()
+                .map_or_else(|| context.pick(&root, &choice), Ok)?,
+            &settings,
+        )?],
     };
     if args.lost {
-        return args.output.print(context, &table::compaction::losses(&previews[0]));
+        return args
+            .output
+            .print(context, &table::compaction::losses(&previews[0]));
     }
-    args.output.selection.print(context, &table::compaction::table(&previews), |report, out| {
-        let columns = report.json_fields();
-        let fields = |object: &mut Object, row: u32| {
-            columns(object, row);
-            if report.columns.is_none() {
-                list_fields(&previews[row as usize], object);
+    args.output.selection.print(
+        context,
+        &table::compaction::table(&previews),
+        |report, out| {
+            let columns = report.json_fields();
+            let fields = |object: &mut Object, row: u32| {
+                columns(object, row);
+                if report.columns.is_none() {
+                    list_fields(&previews[row as usize], object);
+                }
+            };
+            match (args.output.format, report.rows) {
+                (Format::Json, [row]) if !is_many => {
+                    json::write_object(out, |object| fields(object, *row))
+                }
+                (Format::Json, rows) => json::write_array(out, rows.iter().copied(), fields),
+                (Format::Table, _) if report.columns.is_none() => {
+                    write_text(&previews, &settings, report, out)
+                }
+                (format, _) => report.write(format, out),
             }
-        };
-        match (args.output.format, report.rows) {
-            (Format::Json, [row]) if !is_many => json::write_object(out, |object| fields(object, *row)),
-            (Format::Json, rows) => json::write_array(out, rows.iter().copied(), fields),
-            (Format::Table, _) if report.columns.is_none() => write_text(&previews, &settings, report, out),
-            (format, _) => report.write(format, out),
-        }
-    })
+        },
+    )
 }
 
 /// Says whether `root` is a directory or bundle of logs, rather than one log. No log is opened to find out.
 fn find_rolling(context: &Context, root: &Node, logs: &mut Vec<Log>) -> Result<bool> {
-    let rolling = |folder: layout::Folder| folder.logs.into_iter().filter(|log| log.form == Form::Rolling);
+    let rolling = |folder: layout::Folder| {
+        folder
+            .logs
+            .into_iter()
+            .filter(|log| log.form == Form::Rolling)
+    };
     if !root.is_directory() {
-        let Contents::Bundle(inside, _) = source::unwrap(root, source::Access::Peek)? else { return Ok(false) };
+        let Contents::Bundle(inside, _) = source::unwrap(root, source::Access::Peek)? else {
+            return Ok(false);
+        };
         return Ok(find_rolling(context, &inside, logs)? && logs.len() > 1);
     }
     let mut top = layout::scan(root)?;
     let mut folders = std::mem::take(&mut top.folders);
-    top.problems.iter().for_each(|problem| context.warn(problem));
+    top.problems
+        .iter()
+        .for_each(|problem| context.warn(problem));
     logs.extend(rolling(top));
     if root.name().starts_with(ROLLING_DIRECTORY) || (logs.len() == 1 && folders.is_empty()) {
         return Ok(false);
     }
     folders.retain(|folder| folder.name().starts_with(ROLLING_DIRECTORY));
     folders.sort_by(|a, b| a.file_name().cmp(b.file_name()));
-    for folder in folders.iter().filter_map(|folder| or_warn(context, layout::scan(folder))) {
-        folder.problems.iter().for_each(|problem| context.warn(problem));
+    for folder in folders
+        .iter()
+        .filter_map(|folder| or_warn(context, layout::scan(folder)))
+    {
+        folder
+            .problems
+            .iter()
+            .for_each(|problem| context.warn(problem));
         logs.extend(rolling(folder));
     }
     Ok(true)
@@ -91,7 +131,11 @@ fn find_rolling(context: &Context, root: &Node, logs: &mut Vec<Log>) -> Result<b
 
 /// One log's trouble does not stop the others, and one that has vanished is no trouble.
 fn or_warn<T>(context: &Context, result: Result<T>) -> Option<T> {
-    result.map_err(|error| (!source::is_not_found(&error)).then(|| context.warn(&format!("{error:#}")))).ok()
+    result
+        .map_err(|error| {
+            (!source::is_not_found(&error)).then(|| context.warn(&format!("{error:#}")))
+        })
+        .ok()
 }
 
 fn preview(log: &Log, settings: &Settings) -> Result<Preview> {
@@ -112,20 +156,43 @@ fn list_fields(preview: &Preview, object: &mut Object) {
         .field("candidates", &preview.candidates)
         .field("lost_job_ids", ids(LossKind::Job))
         .field("lost_sql_execution_ids", ids(LossKind::SqlExecution))
-        .objects("lost_progress", lost(LossKind::StreamingProgress), |object, loss| {
-            object.field("query", &loss.title).field("events", loss.count);
-            object.field("first_batch", loss.ids.start()).field("last_batch", loss.ids.end());
-        });
+        .objects(
+            "lost_progress",
+            lost(LossKind::StreamingProgress),
+            |object, loss| {
+                object
+                    .field("query", &loss.title)
+                    .field("events", loss.count);
+                object
+                    .field("first_batch", loss.ids.start())
+                    .field("last_batch", loss.ids.end());
+            },
+        );
 }
 
-fn write_text(previews: &[Preview], settings: &Settings, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+fn write_text(
+    previews: &[Preview],
+    settings: &Settings,
+    report: &Report,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     writeln!(out, "Spark {}\n", settings.version)?;
     write_settings(&settings.shown, report, out)?;
     if previews.is_empty() {
-        writeln!(out, "\nThere is no rolling log here, and the server compacts no other kind.")?;
+        writeln!(
+            out,
+            "\nThere is no rolling log here, and the server compacts no other kind."
+        )?;
     }
-    report.rows.iter().map(|row| &previews[*row as usize]).try_for_each(|preview| {
-        writeln!(out, "\n{}", text::line(&preview.path))?;
-        preview.sentences().iter().try_for_each(|sentence| write_sentence(sentence, report, out))
-    })
+    report
+        .rows
+        .iter()
+        .map(|row| &previews[*row as usize])
+        .try_for_each(|preview| {
+            writeln!(out, "\n{}", text::line(&preview.path))?;
+            preview
+                .sentences()
+                .iter()
+                .try_for_each(|sentence| write_sentence(sentence, report, out))
+        })
 }

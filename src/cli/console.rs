@@ -18,7 +18,12 @@ pub struct ProgressLine {
 
 impl ProgressLine {
     pub fn new() -> Self {
-        Self { due: stderr().is_terminal().then(|| Instant::now() + Duration::from_millis(400)), drawn: false }
+        Self {
+            due: stderr()
+                .is_terminal()
+                .then(|| Instant::now() + Duration::from_millis(400)),
+            drawn: false,
+        }
     }
 
     pub fn update(&mut self, message: impl FnOnce() -> String) {

@@ -59,14 +59,33 @@ pub struct Context {
 
 fn remote_settings(globals: &Globals, cache: Option<Cache>) -> Result<source::Settings> {
     let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let mut settings = source::Settings { cache, ca_file: globals.ca_file.clone(), ..source::Settings::default() };
+    let mut settings = source::Settings {
+        cache,
+        ca_file: globals.ca_file.clone(),
+        ..source::Settings::default()
+    };
     if let Some(text) = variable("EMBERLOG_TIMEOUT") {
-        let millis = Unit::Millis.parse(&text, &Zone::UTC).and_then(|millis| u32::try_from(millis).ok());
-        let takes = || format!("EMBERLOG_TIMEOUT is {text:?}, but takes {}", Unit::Millis.examples());
-        settings.timeout = Duration::from_millis(millis.filter(|millis| *millis > 0).with_context(takes)?.into());
+        let millis = Unit::Millis
+            .parse(&text, &Zone::UTC)
+            .and_then(|millis| u32::try_from(millis).ok());
+        let takes = || {
+            format!(
+                "EMBERLOG_TIMEOUT is {text:?}, but takes {}",
+                Unit::Millis.examples()
+            )
+        };
+        settings.timeout = Duration::from_millis(
+            millis
+                .filter(|millis| *millis > 0)
+                .with_context(takes)?
+                .into(),
+        );
     }
     settings.credentials = variable("EMBERLOG_AUTH").unwrap_or_default();
-    let is_pair = |pair: &str| pair.split_once('=').is_some_and(|(server, _)| server.contains("://"));
+    let is_pair = |pair: &str| {
+        pair.split_once('=')
+            .is_some_and(|(server, _)| server.contains("://"))
+    };
     let form = "EMBERLOG_AUTH takes SERVER=TOKEN or SERVER=USER:PASSWORD, as in https://spark.example.com=TOKEN";
     ensure!(settings.credentials.split_whitespace().all(is_pair), form);
     Ok(settings)
@@ -74,10 +93,24 @@ fn remote_settings(globals: &Globals, cache: Option<Cache>) -> Result<source::Se
 
 impl Context {
     pub fn new(globals: Globals) -> Result<Self> {
-        let zone = if globals.local_time { Zone::local() } else { Zone::UTC };
-        let cache = if globals.no_cache { None } else { Cache::from_environment()? };
+        let zone = if globals.local_time {
+            Zone::local()
+        } else {
+            Zone::UTC
+        };
+        let cache = if globals.no_cache {
+            None
+        } else {
+            Cache::from_environment()?
+        };
         source::configure(remote_settings(&globals, cache.clone())?);
-        Ok(Self { globals, zone, cache, failed: AtomicBool::new(false), told: Mutex::new(false) })
+        Ok(Self {
+            globals,
+            zone,
+            cache,
+            failed: AtomicBool::new(false),
+            told: Mutex::new(false),
+        })
     }
 
     /// Makes the exit status 1.
@@ -90,7 +123,10 @@ impl Context {
     }
 
     pub fn choice(&self) -> Choice {
-        Choice { app: self.globals.app.clone(), attempt: self.globals.attempt.clone() }
+        Choice {
+            app: self.globals.app.clone(),
+            attempt: self.globals.attempt.clone(),
+        }
     }
 
     pub fn warn(&self, message: &str) {
@@ -102,7 +138,11 @@ impl Context {
 
     pub fn report(&self, problems: &[Problem]) {
         for Problem { is_damage, message } in problems {
-            if *is_damage { self.warn(message) } else { console::say("note", message) }
+            if *is_damage {
+                self.warn(message)
+            } else {
+                console::say("note", message)
+            }
         }
     }
 
@@ -124,8 +164,15 @@ impl Context {
             let (_working, ended) = mpsc::channel::<()>();
             scope.spawn(move || {
                 let (mut line, before) = (ProgressLine::new(), source::fetched_bytes());
-                while ended.recv_timeout(Duration::from_millis(100)) == Err(mpsc::RecvTimeoutError::Timeout) {
-                    line.update(|| format!("fetching: {}", units::bytes((source::fetched_bytes() - before) as i64)));
+                while ended.recv_timeout(Duration::from_millis(100))
+                    == Err(mpsc::RecvTimeoutError::Timeout)
+                {
+                    line.update(|| {
+                        format!(
+                            "fetching: {}",
+                            units::bytes((source::fetched_bytes() - before) as i64)
+                        )
+                    });
                 }
             });
             work()
@@ -140,23 +187,39 @@ impl Context {
         );
         let not_found = match demo::locate(source) {
             Err(error) if source::is_not_found(&error) && !source::is_remote(source) => error,
-            located => return Ok((located.inspect(|root| self.tell_notice(root))?, self.choice())),
+            located => {
+                return Ok((
+                    located.inspect(|root| self.tell_notice(root))?,
+                    self.choice(),
+                ));
+            }
         };
-        let Some(id) = source.to_str().filter(|id| !id.is_empty() && !id.contains(['/', '\\'])) else {
+        let Some(id) = source
+            .to_str()
+            .filter(|id| !id.is_empty() && !id.contains(['/', '\\']))
+        else {
             return Err(not_found);
         };
-        let choice = Choice { app: Some(id.into()), ..self.choice() };
+        let choice = Choice {
+            app: Some(id.into()),
+            ..self.choice()
+        };
         let mut directories = spark_conf::log_directories()?.into_iter().peekable();
         while let Some(directory) = directories.next() {
-            let root = Node::locate(&directory)
-                .with_context(|| format!("{id} is not a file, and cannot be looked up as an application"));
+            let root = Node::locate(&directory).with_context(|| {
+                format!("{id} is not a file, and cannot be looked up as an application")
+            });
             if directories.peek().is_none()
-                || root.as_ref().is_ok_and(|root| catalog::pick(root, &choice, self.cache.as_ref()).is_ok())
+                || root
+                    .as_ref()
+                    .is_ok_and(|root| catalog::pick(root, &choice, self.cache.as_ref()).is_ok())
             {
                 return Ok((root?, choice));
             }
         }
-        Err(anyhow!("{not_found:#}; to look up an application's id, set EMBERLOG_DIR to the directory of logs"))
+        Err(anyhow!(
+            "{not_found:#}; to look up an application's id, set EMBERLOG_DIR to the directory of logs"
+        ))
     }
 
     pub fn log(&self, source: &OsStr) -> Result<Log> {
@@ -165,7 +228,8 @@ impl Context {
     }
 
     pub fn pick(&self, root: &Node, choice: &Choice) -> Result<Log> {
-        let (log, note) = self.while_fetching(root, || catalog::pick(root, choice, self.cache.as_ref()))?;
+        let (log, note) =
+            self.while_fetching(root, || catalog::pick(root, choice, self.cache.as_ref()))?;
         note.inspect(|note| console::say("note", note));
         self.tell_notice(&log.root);
         Ok(log)
@@ -180,13 +244,18 @@ impl Context {
         let root = log.root.clone();
         let log = self.while_fetching(&root, || log.downloaded())?;
         let mut line = ProgressLine::new();
-        let loaded =
-            Loader::new(log, Options { reveal: self.globals.reveal, ..Options::default() }, self.cache.clone()).load(
-                |watch| {
-                    line.update(|| format!("reading: {}", watch.share()));
-                    true
-                },
-            );
+        let loaded = Loader::new(
+            log,
+            Options {
+                reveal: self.globals.reveal,
+                ..Options::default()
+            },
+            self.cache.clone(),
+        )
+        .load(|watch| {
+            line.update(|| format!("reading: {}", watch.share()));
+            true
+        });
         drop(line);
         let snapshot = Arc::new(loaded?.context("the read was cancelled")?);
         self.tell_notice(&snapshot.log.root);

@@ -46,25 +46,49 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         Threshold::Critical => Severity::Critical,
         Threshold::Warning => Severity::Warning,
     });
-    if findings.iter().any(|finding| Some(finding.severity) <= threshold) {
+    if findings
+        .iter()
+        .any(|finding| Some(finding.severity) <= threshold)
+    {
         context.fail();
     }
-    args.selection.print(context, &table::findings::table(findings.clone()), |report, out| {
-        let selected: Vec<_> = report.rows.iter().map(|row| &findings[*row as usize]).collect();
-        match args.format {
-            Format::Table if report.columns.is_some() => report.write(report::Format::Table, out),
-            Format::Table => report::findings::write_text(&snapshot, &selected, report.width, out),
-            Format::Markdown => report::findings::write_markdown(&snapshot, &selected, &context.zone, out),
-            Format::Csv => report.write(report::Format::Csv, out),
-            Format::Json => json::write_object(out, |object| {
-                let (app, outcome) = (&snapshot.app, table::State::from(snapshot.app.outcome().verdict).1);
-                object
-                    .field("app_id", app.id())
-                    .field("name", app.name())
-                    .field("outcome", outcome)
-                    .field("duration_ms", app.duration());
-                object.objects("findings", report.rows.iter().copied(), report.json_fields());
-            }),
-        }
-    })
+    args.selection.print(
+        context,
+        &table::findings::table(findings.clone()),
+        |report, out| {
+            let selected: Vec<_> = report
+                .rows
+                .iter()
+                .map(|row| &findings[*row as usize])
+                .collect();
+            match args.format {
+                Format::Table if report.columns.is_some() => {
+                    report.write(report::Format::Table, out)
+                }
+                Format::Table => {
+                    report::findings::write_text(&snapshot, &selected, report.width, out)
+                }
+                Format::Markdown => {
+                    report::findings::write_markdown(&snapshot, &selected, &context.zone, out)
+                }
+                Format::Csv => report.write(report::Format::Csv, out),
+                Format::Json => json::write_object(out, |object| {
+                    let (app, outcome) = (
+                        &snapshot.app,
+                        table::State::from(snapshot.app.outcome().verdict).1,
+                    );
+                    object
+                        .field("app_id", app.id())
+                        .field("name", app.name())
+                        .field("outcome", outcome)
+                        .field("duration_ms", app.duration());
+                    object.objects(
+                        "findings",
+                        report.rows.iter().copied(),
+                        report.json_fields(),
+                    );
+                }),
+            }
+        },
+    )
 }

@@ -25,8 +25,13 @@ pub struct Args {
 
 fn describe(object: &mut json::Object, snapshot: &Snapshot) {
     let app = &snapshot.app;
-    object.field("app_id", app.id()).field("name", app.name()).field("path", snapshot.log.show());
-    object.field("outcome", State::from(app.outcome().verdict).1).field("duration_ms", app.duration());
+    object
+        .field("app_id", app.id())
+        .field("name", app.name())
+        .field("path", snapshot.log.show());
+    object
+        .field("outcome", State::from(app.outcome().verdict).1)
+        .field("duration_ms", app.duration());
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
@@ -40,30 +45,38 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         }
     };
     let comparison = compare(&before, &after, units::now());
-    args.output.selection.print(context, &findings::changes(&comparison), |report, out| match args.output.format {
-        Format::Csv => report.write(Format::Csv, out),
-        Format::Json => json::write_object(out, |object| {
-            object
-                .object("before", |object| describe(object, &before))
-                .object("after", |object| describe(object, &after));
-            object.field("duration_change_ms", comparison.time).objects(
-                "changes",
-                report.rows.iter().copied(),
-                report.json_fields(),
-            );
-        }),
-        Format::Table => {
-            for (when, snapshot) in [("Before", &before), ("After ", &after)] {
-                let (app, path) = (&snapshot.app, snapshot.log.show());
-                writeln!(
-                    out,
-                    "{when}  {}  {}",
-                    text::line(app.id().unwrap_or(&path)),
-                    units::duration(app.duration().unwrap_or(0))
-                )?;
+    args.output.selection.print(
+        context,
+        &findings::changes(&comparison),
+        |report, out| match args.output.format {
+            Format::Csv => report.write(Format::Csv, out),
+            Format::Json => json::write_object(out, |object| {
+                object
+                    .object("before", |object| describe(object, &before))
+                    .object("after", |object| describe(object, &after));
+                object.field("duration_change_ms", comparison.time).objects(
+                    "changes",
+                    report.rows.iter().copied(),
+                    report.json_fields(),
+                );
+            }),
+            Format::Table => {
+                for (when, snapshot) in [("Before", &before), ("After ", &after)] {
+                    let (app, path) = (&snapshot.app, snapshot.log.show());
+                    writeln!(
+                        out,
+                        "{when}  {}  {}",
+                        text::line(app.id().unwrap_or(&path)),
+                        units::duration(app.duration().unwrap_or(0))
+                    )?;
+                }
+                writeln!(out, "{}", text::line(&findings::verdict(&comparison)))?;
+                if report.rows.is_empty() {
+                    Ok(())
+                } else {
+                    writeln!(out).and_then(|()| report.write(Format::Table, out))
+                }
             }
-            writeln!(out, "{}", text::line(&findings::verdict(&comparison)))?;
-            if report.rows.is_empty() { Ok(()) } else { writeln!(out).and_then(|()| report.write(Format::Table, out)) }
-        }
-    })
+        },
+    )
 }

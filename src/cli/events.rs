@@ -27,27 +27,58 @@ pub struct Args {
     line: Option<std::num::NonZeroU64>,
 }
 
-pub fn run(context: &Context, Args { plain, types, grep, line }: Args) -> Result<()> {
+pub fn run(
+    context: &Context,
+    Args {
+        plain,
+        types,
+        grep,
+        line,
+    }: Args,
+) -> Result<()> {
     let reveal = context.globals.reveal;
     if let Some(line) = line {
         let event = context
             .load(&plain.source)?
             .event(line.get() - 1, reveal)
             .with_context(|| format!("there is no line {line}"))?;
-        return with_stdout(|out| Ok(writeln!(out, "{}", text::block(&text::indent_json(&event.text)))?));
+        return with_stdout(|out| {
+            Ok(writeln!(
+                out,
+                "{}",
+                text::block(&text::indent_json(&event.text))
+            )?)
+        });
     }
     let (log, output) = (context.log(&plain.source)?, &plain.output);
-    let longest = if output.format == Format::Table && !output.selection.names_columns() { 400 } else { usize::MAX };
+    let longest = if output.format == Format::Table && !output.selection.names_columns() {
+        400
+    } else {
+        usize::MAX
+    };
     let (mut part, mut rows, mut bytes, mut printed) = (Part::default(), Vec::new(), 0, Ok(true));
     let make = |parser: &mut _, line: &[u8]| RawEvent::new(parser, 0, line, reveal, longest);
     let progress = Search::new(&types, &grep, reveal).run(&log, make, |found| {
-        bytes += found.iter().map(|(_, event)| event.text.len()).sum::<usize>();
-        rows.extend(found.into_iter().map(|(line, event)| RawEvent { line, ..event }));
+        bytes += found
+            .iter()
+            .map(|(_, event)| event.text.len())
+            .sum::<usize>();
+        rows.extend(
+            found
+                .into_iter()
+                .map(|(line, event)| RawEvent { line, ..event }),
+        );
         if output.selection.can_print_in_parts()
             && (bytes > PRINT_BYTES || output.selection.has_enough(part.rows_before + rows.len()))
         {
-            (printed, bytes) =
-                (output.print_part(context, &table::events::table(std::mem::take(&mut rows)), &mut part), 0);
+            (printed, bytes) = (
+                output.print_part(
+                    context,
+                    &table::events::table(std::mem::take(&mut rows)),
+                    &mut part,
+                ),
+                0,
+            );
         }
         matches!(printed, Ok(true))
     })?;

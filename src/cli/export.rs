@@ -30,13 +30,23 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     for source in &args.sources {
         let located = context.locate(source);
         if let Ok((root, _)) = &located {
-            ensure!(!root.contains(&args.to), "{} lies in {}, which is only ever read", args.to.display(), root.show());
+            ensure!(
+                !root.contains(&args.to),
+                "{} lies in {}, which is only ever read",
+                args.to.display(),
+                root.show()
+            );
         }
         let found = located.and_then(|(root, choice)| {
-            let known = Known::of(&root, context.cache.as_ref().filter(|_| root.is_directory()));
+            let known = Known::of(
+                &root,
+                context.cache.as_ref().filter(|_| root.is_directory()),
+            );
             let found = ls::list(context, &root, &known, false)?;
             known.store();
-            Ok(found.into_iter().filter(move |listing| choice.admits(listing)))
+            Ok(found
+                .into_iter()
+                .filter(move |listing| choice.admits(listing)))
         });
         match found {
             Ok(found) => listings.extend(found),
@@ -48,19 +58,34 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         }
     }
     // It has no id yet, and would be taken for another application once it has.
-    listings.retain(|Listing { log, head, .. }| head.started.is_some() || log.in_progress != Some(true));
+    listings.retain(|Listing { log, head, .. }| {
+        head.started.is_some() || log.in_progress != Some(true)
+    });
 
     let line = Mutex::new(ProgressLine::new());
-    let tally = export(listings, &args.to, context.globals.reveal, |tally, problems| {
-        let mut line = lock(&line);
-        if !problems.is_empty() {
-            *line = ProgressLine::new();
-        }
-        problems.iter().for_each(|problem| context.warn(problem));
-        line.update(|| format!("exported {} of {} logs", tally.done(), tally.total));
-    });
+    let tally = export(
+        listings,
+        &args.to,
+        context.globals.reveal,
+        |tally, problems| {
+            let mut line = lock(&line);
+            if !problems.is_empty() {
+                *line = ProgressLine::new();
+            }
+            problems.iter().for_each(|problem| context.warn(problem));
+            line.update(|| format!("exported {} of {} logs", tally.done(), tally.total));
+        },
+    );
     drop(line);
-    let Tally { total, added, replaced, unchanged, unreadable } = tally?;
-    let counts = format!("{added} added, {replaced} replaced, {unchanged} unchanged, {unreadable} unreadable");
+    let Tally {
+        total,
+        added,
+        replaced,
+        unchanged,
+        unreadable,
+    } = tally?;
+    let counts = format!(
+        "{added} added, {replaced} replaced, {unchanged} unchanged, {unreadable} unreadable"
+    );
     with_stdout(|out| Ok(writeln!(out, "{}: {counts}", plural(total, "log"))?))
 }

@@ -48,17 +48,27 @@ pub struct Tasks {
 }
 
 impl Plain {
-    pub fn print(self, context: &Context, table: impl FnOnce(&Arc<Snapshot>) -> Result<Table>) -> Result<()> {
-        self.output.print(context, &table(&context.load(&self.source)?)?)
+    pub fn print(
+        self,
+        context: &Context,
+        table: impl FnOnce(&Arc<Snapshot>) -> Result<Table>,
+    ) -> Result<()> {
+        self.output
+            .print(context, &table(&context.load(&self.source)?)?)
     }
 }
 
 pub fn summary(context: &Context, args: Plain) -> Result<()> {
-    args.output.print_record(context, &table::summary::table(&context.load(&args.source)?))
+    args.output.print_record(
+        context,
+        &table::summary::table(&context.load(&args.source)?),
+    )
 }
 
 pub fn jobs(context: &Context, args: Plain) -> Result<()> {
-    args.print(context, |snapshot| Ok(table::jobs::table(snapshot, |_| true)))
+    args.print(context, |snapshot| {
+        Ok(table::jobs::table(snapshot, |_| true))
+    })
 }
 
 pub fn executors(context: &Context, args: Plain) -> Result<()> {
@@ -70,36 +80,68 @@ pub fn storage(context: &Context, args: Plain) -> Result<()> {
         if !table::storage::has_sizes(&snapshot.app) {
             console::say(
                 "note",
-                &format!("the sizes of cached data are logged only with {}=true", table::storage::SETTING),
+                &format!(
+                    "the sizes of cached data are logged only with {}=true",
+                    table::storage::SETTING
+                ),
             );
         }
         Ok(table::storage::table(snapshot))
     })
 }
 
-pub fn timeline(context: &Context, OfStage { stages: Stages { plain, job }, stage }: OfStage) -> Result<()> {
+pub fn timeline(
+    context: &Context,
+    OfStage {
+        stages: Stages { plain, job },
+        stage,
+    }: OfStage,
+) -> Result<()> {
     plain.print(context, |snapshot| {
         let app = &snapshot.app;
-        Ok(match (known_stage(app, stage)?, known_job(app, job)?.and_then(|id| app.job(id))) {
-            (Some(stage), _) => {
-                table::slots::table(snapshot, stage, table::slots::of_stage(app, stage).into(), Rank::Medium)
-            }
-            (_, Some(job)) => table::timeline::table(snapshot, table::timeline::of_job(app, job).into(), Rank::Medium),
-            _ => table::timeline::table(snapshot, table::timeline::of_application(app).into(), Rank::Medium),
-        })
+        Ok(
+            match (
+                known_stage(app, stage)?,
+                known_job(app, job)?.and_then(|id| app.job(id)),
+            ) {
+                (Some(stage), _) => table::slots::table(
+                    snapshot,
+                    stage,
+                    table::slots::of_stage(app, stage).into(),
+                    Rank::Medium,
+                ),
+                (_, Some(job)) => table::timeline::table(
+                    snapshot,
+                    table::timeline::of_job(app, job).into(),
+                    Rank::Medium,
+                ),
+                _ => table::timeline::table(
+                    snapshot,
+                    table::timeline::of_application(app).into(),
+                    Rank::Medium,
+                ),
+            },
+        )
     })
 }
 
 fn known_stage(app: &Application, label: Option<String>) -> Result<Option<StageKey>> {
     label
         .map(|label| {
-            app.stage_labelled(&label).map(|stage| stage.key()).with_context(|| format!("there is no stage {label}"))
+            app.stage_labelled(&label)
+                .map(|stage| stage.key())
+                .with_context(|| format!("there is no stage {label}"))
         })
         .transpose()
 }
 
 fn known_job(app: &Application, job: Option<i32>) -> Result<Option<i32>> {
-    job.map(|id| app.job(id).map(|job| job.id).with_context(|| format!("there is no job {id}"))).transpose()
+    job.map(|id| {
+        app.job(id)
+            .map(|job| job.id)
+            .with_context(|| format!("there is no job {id}"))
+    })
+    .transpose()
 }
 
 pub fn stages(context: &Context, Stages { plain, job }: Stages) -> Result<()> {
@@ -111,17 +153,35 @@ pub fn stages(context: &Context, Stages { plain, job }: Stages) -> Result<()> {
     })
 }
 
-pub fn tasks(context: &Context, args: Tasks, table: fn(&Arc<Snapshot>, &TaskScope) -> Table) -> Result<()> {
+pub fn tasks(
+    context: &Context,
+    args: Tasks,
+    table: fn(&Arc<Snapshot>, &TaskScope) -> Table,
+) -> Result<()> {
     args.of.stages.plain.print(context, |snapshot| {
         let app = &snapshot.app;
         if let Some(id) = &args.executor {
             let ran = || app.all_tasks().any(|task| app.text(task.executor()) == id);
             ensure!(
-                app.executors.iter().any(|executor| app.text(executor.id) == id) || ran(),
+                app.executors
+                    .iter()
+                    .any(|executor| app.text(executor.id) == id)
+                    || ran(),
                 "there is no executor {id}"
             );
         }
-        let (stage, job) = (known_stage(app, args.of.stage)?, known_job(app, args.of.stages.job)?);
-        Ok(table(snapshot, &TaskScope { stage, job, executor: args.executor, failure: None }))
+        let (stage, job) = (
+            known_stage(app, args.of.stage)?,
+            known_job(app, args.of.stages.job)?,
+        );
+        Ok(table(
+            snapshot,
+            &TaskScope {
+                stage,
+                job,
+                executor: args.executor,
+                failure: None,
+            },
+        ))
     })
 }

@@ -28,9 +28,16 @@ pub struct Args {
 pub fn run(context: &Context, mut args: Args) -> Result<()> {
     if args.sources.is_empty() {
         args.sources = spark_conf::log_directories()?;
-        ensure!(!args.sources.is_empty(), "name a directory, or set EMBERLOG_DIR or SPARK_CONF_DIR");
+        ensure!(
+            !args.sources.is_empty(),
+            "name a directory, or set EMBERLOG_DIR or SPARK_CONF_DIR"
+        );
     }
-    let roots = args.sources.iter().map(|source| context.locate(source)).collect::<Result<Vec<_>>>()?;
+    let roots = args
+        .sources
+        .iter()
+        .map(|source| context.locate(source))
+        .collect::<Result<Vec<_>>>()?;
     print(context, &roots, &args)
 }
 
@@ -46,7 +53,10 @@ pub fn print(context: &Context, roots: &[(Node, Choice)], args: &Args) -> Result
         known.store();
         listings.extend(found.into_iter().map(Arc::new));
     }
-    args.output.print(context, &table::apps::table(listings.into_iter().enumerate().collect(), args.outcome))
+    args.output.print(
+        context,
+        &table::apps::table(listings.into_iter().enumerate().collect(), args.outcome),
+    )
 }
 
 fn fill_outcomes(context: &Context, listings: &mut [Listing], known: &Known) {
@@ -62,7 +72,12 @@ fn fill_outcomes(context: &Context, listings: &mut [Listing], known: &Known) {
 
 pub fn list(context: &Context, root: &Node, known: &Known, tails: bool) -> Result<Vec<Listing>> {
     let found = Mutex::new((ProgressLine::new(), catalog::Survey::default()));
-    Walk { tails, known: Some(known), ..Walk::default() }.run(root, |one: Found| {
+    Walk {
+        tails,
+        known: Some(known),
+        ..Walk::default()
+    }
+    .run(root, |one: Found| {
         let (line, survey) = &mut *lock(&found);
         survey.add(one);
         line.update(|| format!("found {}", plural(survey.logs.len(), "log")));
@@ -75,13 +90,24 @@ pub fn list(context: &Context, root: &Node, known: &Known, tails: bool) -> Resul
     }
     let faults = survey.logs.iter().flat_map(|listing| {
         let problems = crate::ingest::file_problems(&listing.log, &Default::default());
-        problems.into_iter().map(|problem| format!("{}: {}", listing.log.show(), problem.message))
+        problems
+            .into_iter()
+            .map(|problem| format!("{}: {}", listing.log.show(), problem.message))
     });
     survey.problems.extend(faults);
     survey.problems.sort();
-    survey.problems.iter().for_each(|problem| context.warn(problem));
+    survey
+        .problems
+        .iter()
+        .for_each(|problem| context.warn(problem));
     if let Some(first) = survey.others.iter().min() {
-        console::say("note", &format!("passed over {}, such as: {first}", plural(survey.others.len(), "other file")));
+        console::say(
+            "note",
+            &format!(
+                "passed over {}, such as: {first}",
+                plural(survey.others.len(), "other file")
+            ),
+        );
     }
     Ok(survey.logs)
 }

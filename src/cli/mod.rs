@@ -106,7 +106,14 @@ enum Command {
 impl Cli {
     fn run(self, context: &Context) -> Result<()> {
         let Some(command) = self.command else {
-            return browse::run(context, if self.demo { Some(crate::demo::SOURCE.into()) } else { self.source });
+            return browse::run(
+                context,
+                if self.demo {
+                    Some(crate::demo::SOURCE.into())
+                } else {
+                    self.source
+                },
+            );
         };
         anyhow::ensure!(
             self.source.is_none() && !self.demo,
@@ -126,9 +133,13 @@ impl Cli {
             Command::Timeline(args) => listing::timeline(context, args),
             Command::Streams(args) => streams::run(context, args),
             Command::Storage(args) => listing::storage(context, args),
-            Command::Env(args) => args.print(context, |snapshot| Ok(crate::table::environment::table(snapshot))),
+            Command::Env(args) => args.print(context, |snapshot| {
+                Ok(crate::table::environment::table(snapshot))
+            }),
             Command::Events(args) => events::run(context, args),
-            Command::Segments(args) => args.print(context, |snapshot| Ok(crate::table::segments::table(snapshot))),
+            Command::Segments(args) => args.print(context, |snapshot| {
+                Ok(crate::table::segments::table(snapshot))
+            }),
             Command::Cat(args) => cat::run(context, args),
             Command::Api(args) => api::run(context, args),
             Command::Fetch(args) => fetch::run(context, args),
@@ -148,9 +159,19 @@ impl Cli {
 
 /// A mistyped command reads as a SOURCE, and what follows it would get the blame.
 fn refuse(error: clap::Error) -> Cli {
-    let is_path = std::env::args_os().nth(1).is_some_and(|first| std::path::Path::new(&first).exists());
-    let as_command = Cli::command().mut_arg("source", |source| source.long("source")).try_get_matches().err();
-    let is_slip = |other: &clap::Error| !is_path && other.get(clap::error::ContextKind::SuggestedSubcommand).is_some();
+    let is_path = std::env::args_os()
+        .nth(1)
+        .is_some_and(|first| std::path::Path::new(&first).exists());
+    let as_command = Cli::command()
+        .mut_arg("source", |source| source.long("source"))
+        .try_get_matches()
+        .err();
+    let is_slip = |other: &clap::Error| {
+        !is_path
+            && other
+                .get(clap::error::ContextKind::SuggestedSubcommand)
+                .is_some()
+    };
     as_command.filter(is_slip).unwrap_or(error).exit()
 }
 

@@ -12,7 +12,12 @@ use crate::table::{Filter, Sort, Table};
 #[derive(Default, clap::Args)]
 pub struct Selection {
     /// Sort by these columns, in descending order where a - comes first
-    #[arg(long, value_name = "[-]COLUMN,...", value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "[-]COLUMN,...",
+        value_delimiter = ',',
+        allow_hyphen_values = true
+    )]
     sort: Vec<String>,
     /// Keep the rows that match every word and condition, such as 'collect status=failed duration>30s'
     #[arg(long)]
@@ -56,21 +61,46 @@ impl Selection {
         part: Option<Part>,
         write: impl FnOnce(&Report, &mut dyn Write) -> std::io::Result<()>,
     ) -> Result<usize> {
-        let filter = Filter::parse(table, &self.filter.join(" "), &context.zone).context("--filter")?;
+        let filter =
+            Filter::parse(table, &self.filter.join(" "), &context.zone).context("--filter")?;
         let (filter, part) = match part {
             Some(part) => (filter.exact(), part),
-            None => (filter, Part { is_last: true, ..Part::default() }),
+            None => (
+                filter,
+                Part {
+                    is_last: true,
+                    ..Part::default()
+                },
+            ),
         };
-        let sorts =
-            self.sort.iter().map(|sort| Sort::parse(table, sort)).collect::<Result<Vec<_>>>().context("--sort")?;
+        let sorts = self
+            .sort
+            .iter()
+            .map(|sort| Sort::parse(table, sort))
+            .collect::<Result<Vec<_>>>()
+            .context("--sort")?;
         let columns = match self.columns.as_slice() {
             [] => None,
             [all] if all == "all" => Some((0..table.columns.len()).collect()),
-            names => Some(names.iter().map(|name| table.column(name)).collect::<Result<_>>().context("--columns")?),
+            names => Some(
+                names
+                    .iter()
+                    .map(|name| table.column(name))
+                    .collect::<Result<_>>()
+                    .context("--columns")?,
+            ),
         };
         let mut rows = table.select(&filter, &sorts);
-        rows.truncate(self.limit.map_or(usize::MAX, |limit| limit.saturating_sub(part.rows_before)));
-        let report = Report { columns, part, width: terminal_width(), ..Report::new(table, &rows, &context.zone) };
+        rows.truncate(
+            self.limit
+                .map_or(usize::MAX, |limit| limit.saturating_sub(part.rows_before)),
+        );
+        let report = Report {
+            columns,
+            part,
+            width: terminal_width(),
+            ..Report::new(table, &rows, &context.zone)
+        };
         with_stdout(|out| Ok(write(&report, out)?)).map(|()| rows.len())
     }
 }
@@ -86,26 +116,36 @@ pub struct Output {
 
 impl Output {
     pub fn print(&self, context: &Context, table: &Table) -> Result<()> {
-        self.selection.print(context, table, |report, out| report.write(self.format, out))
+        self.selection
+            .print(context, table, |report, out| report.write(self.format, out))
     }
 
     /// Prints one part of a long table, moves `part` on, and says whether more rows are wanted.
     pub fn print_part(&self, context: &Context, table: &Table, part: &mut Part) -> Result<bool> {
         part.rows_before +=
-            self.selection.print_from(context, table, Some(*part), |report, out| report.write(self.format, out))?;
+            self.selection
+                .print_from(context, table, Some(*part), |report, out| {
+                    report.write(self.format, out)
+                })?;
         part.is_later = true;
         Ok(!self.selection.has_enough(part.rows_before))
     }
 
     /// For a table of one row.
     pub fn print_record(&self, context: &Context, table: &Table) -> Result<()> {
-        self.selection.print(context, table, |report, out| report.write_record(self.format, out))
+        self.selection.print(context, table, |report, out| {
+            report.write_record(self.format, out)
+        })
     }
 }
 
 /// `None` where standard output is not a terminal.
 pub fn terminal_width() -> Option<usize> {
-    let columns = stdout().is_terminal().then(crossterm::terminal::size)?.ok()?.0;
+    let columns = stdout()
+        .is_terminal()
+        .then(crossterm::terminal::size)?
+        .ok()?
+        .0;
     Some(columns.into()).filter(|columns| *columns > 0)
 }
 

@@ -39,9 +39,13 @@ impl ServerArgs {
     /// `flags` are options that stand for a key: the option, the key, and the value if it was given.
     pub fn conf(&self, flags: &[(&'static str, &str, &Option<String>)]) -> Result<Conf> {
         let mut conf = Conf::of_history_server(self.properties_file.as_deref())?;
-        self.conf.iter().try_for_each(|assignment| conf.assign(assignment, Origin::Typed("--conf")))?;
+        self.conf
+            .iter()
+            .try_for_each(|assignment| conf.assign(assignment, Origin::Typed("--conf")))?;
         for (flag, key, value) in flags {
-            value.iter().for_each(|value| conf.set(key, value, Origin::Typed(flag)));
+            value
+                .iter()
+                .for_each(|value| conf.set(key, value, Origin::Typed(flag)));
         }
         Ok(conf)
     }
@@ -115,7 +119,10 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     let plan = Arc::new(plan(context, &args)?);
     // The process is about to end, which frees a million names faster than taking them apart would.
     std::mem::forget(plan.clone());
-    plan.inventory.problems.iter().for_each(|problem| context.warn(problem));
+    plan.inventory
+        .problems
+        .iter()
+        .for_each(|problem| context.warn(problem));
     let health = plan.health();
     let notes = plan.notes(&health);
     let is_met = |trouble: &Trouble| match trouble {
@@ -126,53 +133,93 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         context.fail();
     }
     if args.format != PlanFormat::Table {
-        notes.iter().for_each(|note| console::say(level(note), &note.text));
+        notes
+            .iter()
+            .for_each(|note| console::say(level(note), &note.text));
     }
-    args.selection.print(context, &table::retention::table(&plan), |report, out| match args.format {
-        PlanFormat::Table => write_text(&plan, &health, &notes, report, args.all, out),
-        PlanFormat::Json => write_json(&plan, &health, &notes, report, out),
-        PlanFormat::Csv => report.write(Format::Csv, out),
-        PlanFormat::Paths0 => {
-            let mut doomed = report.rows.iter().filter(|row| plan.verdict(**row) == Verdict::Delete);
-            doomed.try_for_each(|row| out.write_all(&[&*plan.inventory.raw_path(plan.entry(*row)), b"\0"].concat()))
-        }
-    })
+    args.selection.print(
+        context,
+        &table::retention::table(&plan),
+        |report, out| match args.format {
+            PlanFormat::Table => write_text(&plan, &health, &notes, report, args.all, out),
+            PlanFormat::Json => write_json(&plan, &health, &notes, report, out),
+            PlanFormat::Csv => report.write(Format::Csv, out),
+            PlanFormat::Paths0 => {
+                let mut doomed = report
+                    .rows
+                    .iter()
+                    .filter(|row| plan.verdict(**row) == Verdict::Delete);
+                doomed.try_for_each(|row| {
+                    out.write_all(&[&*plan.inventory.raw_path(plan.entry(*row)), b"\0"].concat())
+                })
+            }
+        },
+    )
 }
 
 fn plan(context: &Context, args: &Args) -> Result<Plan> {
-    let conf = args
-        .settings
-        .conf(&[("--max-age", keys::MAX_AGE, &args.max_age), ("--max-num", keys::MAX_NUM, &args.max_num)])?;
+    let conf = args.settings.conf(&[
+        ("--max-age", keys::MAX_AGE, &args.max_age),
+        ("--max-num", keys::MAX_NUM, &args.max_num),
+    ])?;
     let mode = args.server.map(|server| match server {
         Server::Running => Mode::Running,
         Server::Restarted => Mode::Restarted,
     });
-    let mut settings = Settings::resolve(conf, Servers { version: args.settings.spark_version, mode })?;
+    let mut settings = Settings::resolve(
+        conf,
+        Servers {
+            version: args.settings.spark_version,
+            mode,
+        },
+    )?;
     settings.max_items = args.max_items.unwrap_or(settings.max_items);
-    let now = args.now.as_deref().map_or(Ok(units::now()), |now| moment(now, context))?;
+    let now = args
+        .now
+        .as_deref()
+        .map_or(Ok(units::now()), |now| moment(now, context))?;
     if let Some(file) = &args.listing {
         let inventory = read(file)
             .map_err(Into::into)
-            .and_then(|bytes| retention::read_listing(&bytes, &args.directories, &settings, &context.zone))
+            .and_then(|bytes| {
+                retention::read_listing(&bytes, &args.directories, &settings, &context.zone)
+            })
             .with_context(|| format!("cannot read the listing {}", file.display()))?;
         return Ok(Plan::new(&Arc::new(inventory), &settings, now));
     }
     let line = Mutex::new(ProgressLine::new());
-    let plan = retention::scan(&retention::places(&args.directories, &settings)?, &settings, now, &|watch| {
-        let mut line = lock(&line);
-        line.update(|| format!("listed {}, read {}", count(watch.listed as i64), count(watch.read as i64)));
-        true
-    });
+    let plan = retention::scan(
+        &retention::places(&args.directories, &settings)?,
+        &settings,
+        now,
+        &|watch| {
+            let mut line = lock(&line);
+            line.update(|| {
+                format!(
+                    "listed {}, read {}",
+                    count(watch.listed as i64),
+                    count(watch.read as i64)
+                )
+            });
+            true
+        },
+    );
     plan?.context("the scan was cancelled")
 }
 
 fn moment(text: &str, context: &Context) -> Result<i64> {
     // A smaller number is more likely seconds, a year or a date without dashes than a moment before 1974.
-    let is_plausible = |millis: &i64| text.parse::<i64>().is_err() || (1 << 37..1 << 47).contains(millis);
+    let is_plausible =
+        |millis: &i64| text.parse::<i64>().is_err() || (1 << 37..1 << 47).contains(millis);
     Unit::Time
         .parse(text, &context.zone)
         .filter(is_plausible)
-        .with_context(|| format!("--now is {text:?}; it takes {}, or milliseconds since 1970", Unit::Time.examples()))
+        .with_context(|| {
+            format!(
+                "--now is {text:?}; it takes {}, or milliseconds since 1970",
+                Unit::Time.examples()
+            )
+        })
 }
 
 fn read(file: &Path) -> io::Result<Vec<u8>> {

@@ -28,7 +28,16 @@ pub struct Args {
     text: bool,
 }
 
-pub fn run(context: &Context, Args { plain, id, metrics, initial, text }: Args) -> Result<()> {
+pub fn run(
+    context: &Context,
+    Args {
+        plain,
+        id,
+        metrics,
+        initial,
+        text,
+    }: Args,
+) -> Result<()> {
     if let (Some(id), true) = (id, text) {
         let details = plan::details(&*context.load(&plain.source)?, id, initial)?;
         return with_stdout(|out| Ok(writeln!(out, "{}", text::block(details.text.trim_end()))?));

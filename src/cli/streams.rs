@@ -21,18 +21,32 @@ pub struct Args {
     state: bool,
 }
 
-pub fn run(context: &Context, Args { plain, id, batches, state }: Args) -> Result<()> {
+pub fn run(
+    context: &Context,
+    Args {
+        plain,
+        id,
+        batches,
+        state,
+    }: Args,
+) -> Result<()> {
     plain.print(context, |snapshot| {
         let app = &snapshot.app;
         let is_wanted = |place: &usize| {
             let stream = &app.streams[*place];
             id.as_ref().is_none_or(|id| {
                 *id == place.to_string()
-                    || [stream.title(), stream.id, stream.run_id].iter().any(|name| app.text(*name) == id)
+                    || [stream.title(), stream.id, stream.run_id]
+                        .iter()
+                        .any(|name| app.text(*name) == id)
             })
         };
         let places: Vec<_> = (0..app.streams.len()).filter(is_wanted).collect();
-        ensure!(id.is_none() || !places.is_empty(), "there is no streaming query {}", id.unwrap_or_default());
+        ensure!(
+            id.is_none() || !places.is_empty(),
+            "there is no streaming query {}",
+            id.unwrap_or_default()
+        );
         Ok(match (state, batches || id.is_some()) {
             (true, _) => streams::state_metrics(snapshot, &places),
             (_, true) => streams::batches(snapshot, &places),

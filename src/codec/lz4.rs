@@ -22,18 +22,27 @@ struct Header {
 fn header(bytes: &[u8]) -> Result<Header, BlockError> {
     expect_magic(bytes, MAGIC)?;
     let header: &[u8; HEADER_BYTES] = bytes.first_chunk().ok_or(BlockError::Cut)?;
-    let word = |at: usize| u32::from_le_bytes([header[at], header[at + 1], header[at + 2], header[at + 3]]);
+    let word = |at: usize| {
+        u32::from_le_bytes([header[at], header[at + 1], header[at + 2], header[at + 3]])
+    };
     let (method, block_size) = (header[8] & 0xf0, 1usize << (10 + (header[8] & 0x0f)));
     let (encoded, decoded) = (word(9) as usize, word(13) as usize);
     let possible = match method {
         STORED => encoded == decoded,
-        COMPRESSED => encoded > 0 && encoded <= decoded + decoded / 255 + 16 && decoded / 255 <= encoded,
+        COMPRESSED => {
+            encoded > 0 && encoded <= decoded + decoded / 255 + 16 && decoded / 255 <= encoded
+        }
         _ => return Err(BlockError::corrupt("its compression method is unknown")),
     };
     if !possible || decoded > block_size {
         return Err(BlockError::ImpossibleSize);
     }
-    Ok(Header { stored: method == STORED, encoded, decoded, checksum: word(17) })
+    Ok(Header {
+        stored: method == STORED,
+        encoded,
+        decoded,
+        checksum: word(17),
+    })
 }
 
 pub fn measure(bytes: &[u8]) -> Result<usize, BlockError> {
@@ -49,7 +58,9 @@ pub fn decode(block: &[u8], room: &mut Room) -> Result<usize, BlockError> {
     let (body, out) = (&block[HEADER_BYTES..], room.take(header.decoded));
     if header.stored && body.len() == out.len() {
         out.copy_from_slice(body);
-    } else if lz4_flex::block::decompress_into(body, out).map_err(BlockError::corrupt)? != header.decoded {
+    } else if lz4_flex::block::decompress_into(body, out).map_err(BlockError::corrupt)?
+        != header.decoded
+    {
         return Err(BlockError::corrupt("it is shorter than it declares"));
     }
     match XxHash32::oneshot(CHECKSUM_SEED, out) & CHECKSUM_MASK == header.checksum {

@@ -16,8 +16,16 @@ fn header(bytes: &[u8]) -> Result<Header, BlockError> {
     expect_magic(bytes, b"ZV")?;
     let size = |high, low| usize::from(u16::from_be_bytes([high, low]));
     match *bytes {
-        [_, _, 0, a, b, ..] => Ok(Header { length: 5, encoded: size(a, b), decoded: None }),
-        [_, _, 1, a, b, c, d, ..] => Ok(Header { length: 7, encoded: size(a, b), decoded: Some(size(c, d)) }),
+        [_, _, 0, a, b, ..] => Ok(Header {
+            length: 5,
+            encoded: size(a, b),
+            decoded: None,
+        }),
+        [_, _, 1, a, b, c, d, ..] => Ok(Header {
+            length: 7,
+            encoded: size(a, b),
+            decoded: Some(size(c, d)),
+        }),
         [_, _, 2..=255, ..] => Err(BlockError::corrupt("its chunk type is unknown")),
         _ => Err(BlockError::Cut),
     }
@@ -36,7 +44,9 @@ pub fn decode(block: &[u8], room: &mut Room) -> Result<usize, BlockError> {
     };
     match decompress(body, room.take(decoded + SLACK)) {
         Some(written) if written == decoded => Ok(decoded),
-        _ => Err(BlockError::corrupt("it does not decompress to the size that it declares")),
+        _ => Err(BlockError::corrupt(
+            "it does not decompress to the size that it declares",
+        )),
     }
 }
 

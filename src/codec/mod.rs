@@ -47,7 +47,8 @@ pub const MAGIC_BYTES: usize = 8;
 impl Codec {
     /// The codec of a file that starts with `head`, even if it was cut inside the magic bytes.
     pub fn sniff(head: &[u8]) -> Self {
-        let starts_like = |magic: &[u8]| !head.is_empty() && head.iter().zip(magic).all(|(a, b)| a == b);
+        let starts_like =
+            |magic: &[u8]| !head.is_empty() && head.iter().zip(magic).all(|(a, b)| a == b);
         let magics = [
             (zstd::MAGIC, Self::Zstd),
             (lz4::MAGIC, Self::Lz4),
@@ -90,7 +91,11 @@ impl Codec {
             Self::Lzf => lzf::measure(bytes)?,
             Self::Gzip => expect_magic(bytes, GZIP_MAGIC).and(Err(BlockError::Cut))?,
         };
-        if (1..=bytes.len()).contains(&length) { Ok(length) } else { Err(BlockError::Cut) }
+        if (1..=bytes.len()).contains(&length) {
+            Ok(length)
+        } else {
+            Err(BlockError::Cut)
+        }
     }
 
     /// The offset of the first intact block in `bytes`: where reading can go on after damage, or begin in a tail.
@@ -112,9 +117,13 @@ impl Codec {
         match self.measure(bytes) {
             Err(BlockError::Cut) | Ok(_) if self.has_unbounded_blocks() => {
                 let mut out = Vec::with_capacity(1024);
-                Stream::new(self).decode(bytes, &mut out).is_ok_and(|step| step.ended || !out.is_empty())
+                Stream::new(self)
+                    .decode(bytes, &mut out)
+                    .is_ok_and(|step| step.ended || !out.is_empty())
             }
-            Ok(length) => decoder.decode(self, &bytes[..length], &mut |_| true).is_ok(),
+            Ok(length) => decoder
+                .decode(self, &bytes[..length], &mut |_| true)
+                .is_ok(),
             Err(_) => false,
         }
     }
@@ -144,8 +153,16 @@ pub type TakePiece<'a> = dyn FnMut(&[u8]) -> bool + 'a;
 
 impl Decoder {
     /// Decodes one block that [`Codec::measure`] accepted. Some text may wait for [`Decoder::flush`].
-    pub fn decode(&mut self, codec: Codec, block: &[u8], take: &mut TakePiece) -> Result<(), BlockError> {
-        let mut room = Room { bytes: &mut self.room, start: self.filled };
+    pub fn decode(
+        &mut self,
+        codec: Codec,
+        block: &[u8],
+        take: &mut TakePiece,
+    ) -> Result<(), BlockError> {
+        let mut room = Room {
+            bytes: &mut self.room,
+            start: self.filled,
+        };
         self.filled += match codec {
             Codec::Lz4 => lz4::decode(block, &mut room)?,
             Codec::Snappy => snappy::decode(block, &mut room)?,
@@ -162,8 +179,15 @@ impl Decoder {
         Ok(())
     }
 
-    fn decode_frame(&mut self, codec: Codec, mut frame: &[u8], take: &mut TakePiece) -> Result<(), BlockError> {
-        let (stream, out) = self.frames.get_or_insert_with(|| (Stream::new(codec), Vec::with_capacity(PIECE_BYTES)));
+    fn decode_frame(
+        &mut self,
+        codec: Codec,
+        mut frame: &[u8],
+        take: &mut TakePiece,
+    ) -> Result<(), BlockError> {
+        let (stream, out) = self
+            .frames
+            .get_or_insert_with(|| (Stream::new(codec), Vec::with_capacity(PIECE_BYTES)));
         stream.restart(codec);
         loop {
             let (step, full) = (stream.decode(frame, out)?, out.len() == out.capacity());

@@ -38,13 +38,18 @@ pub fn decode(block: &[u8], room: &mut Room) -> Result<usize, BlockError> {
     }
     let body = &block[LENGTH_BYTES..];
     let out = room.take(snap::raw::decompress_len(body).map_err(BlockError::corrupt)?);
-    snap::raw::Decoder::new().decompress(body, out).map_err(BlockError::corrupt)
+    snap::raw::Decoder::new()
+        .decompress(body, out)
+        .map_err(BlockError::corrupt)
 }
 
 /// Offsets where a chunk may start. Tiny ones decode by chance, so the next chunk must look right too.
 pub fn likely_chunks(bytes: &[u8]) -> impl Iterator<Item = usize> {
     memchr::memchr_iter(0, bytes).filter(|&at| {
-        let next = measure(&bytes[at..]).ok().filter(|length| *length > 8).and_then(|length| bytes.get(at + length..));
+        let next = measure(&bytes[at..])
+            .ok()
+            .filter(|length| *length > 8)
+            .and_then(|length| bytes.get(at + length..));
         next.is_some_and(|next| matches!(measure(next), Ok(_) | Err(BlockError::Cut)))
     })
 }

@@ -27,7 +27,9 @@ impl Stream {
     /// Gets ready for a new frame, keeping buffers where the library can.
     pub fn restart(&mut self, codec: Codec) {
         let kept = match (&mut *self, codec) {
-            (Self::Zstd(context), Codec::Zstd) => context.reset(ResetDirective::SessionOnly).is_ok(),
+            (Self::Zstd(context), Codec::Zstd) => {
+                context.reset(ResetDirective::SessionOnly).is_ok()
+            }
             _ => false,
         };
         if !kept {
@@ -40,13 +42,22 @@ impl Stream {
         match self {
             Self::Zstd(context) => {
                 let (mut input, filled) = (InBuffer::around(input), out.len());
-                let wanted = context.decompress_stream(&mut OutBuffer::around_pos(out, filled), &mut input);
-                Ok(Step { ended: wanted.map_err(super::zstd::error)? == 0, consumed: input.pos() })
+                let wanted =
+                    context.decompress_stream(&mut OutBuffer::around_pos(out, filled), &mut input);
+                Ok(Step {
+                    ended: wanted.map_err(super::zstd::error)? == 0,
+                    consumed: input.pos(),
+                })
             }
             Self::Gzip(inflater) => {
                 let before = inflater.total_in();
-                let status = inflater.decompress_vec(input, out, FlushDecompress::None).map_err(BlockError::corrupt)?;
-                Ok(Step { consumed: (inflater.total_in() - before) as usize, ended: status == Status::StreamEnd })
+                let status = inflater
+                    .decompress_vec(input, out, FlushDecompress::None)
+                    .map_err(BlockError::corrupt)?;
+                Ok(Step {
+                    consumed: (inflater.total_in() - before) as usize,
+                    ended: status == Status::StreamEnd,
+                })
             }
         }
     }

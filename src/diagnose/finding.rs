@@ -65,17 +65,38 @@ impl Finding {
     }
 
     pub(super) fn in_stage(self, app: &Application, stage: &Stage) -> Self {
-        let sql = self.sql.or(app.execution_of(stage).map(|execution| execution.id));
-        Self { stage: Some(stage.key()), job: self.job.or(stage.jobs.first().copied()), sql, ..self }
+        let sql = self
+            .sql
+            .or(app.execution_of(stage).map(|execution| execution.id));
+        Self {
+            stage: Some(stage.key()),
+            job: self.job.or(stage.jobs.first().copied()),
+            sql,
+            ..self
+        }
     }
 
-    pub(super) fn of_stage(rule: &'static str, app: &Application, stage: &Stage, what: String) -> Self {
-        Self::new(rule, Subject::Stage(stage.key()), format!("Stage {}: {what}", stage.label())).in_stage(app, stage)
+    pub(super) fn of_stage(
+        rule: &'static str,
+        app: &Application,
+        stage: &Stage,
+        what: String,
+    ) -> Self {
+        Self::new(
+            rule,
+            Subject::Stage(stage.key()),
+            format!("Stage {}: {what}", stage.label()),
+        )
+        .in_stage(app, stage)
     }
 
     /// Points at the task, rather than at what it pointed at.
     pub(super) fn at_task(self, app: &Application, task: Task) -> Self {
-        Self { subject: Subject::Task(task.stage().key(), task.id()), ..self }.in_stage(app, task.stage())
+        Self {
+            subject: Subject::Task(task.stage().key(), task.id()),
+            ..self
+        }
+        .in_stage(app, task.stage())
     }
 
     pub(super) fn severity(self, severity: Severity) -> Self {
@@ -83,7 +104,10 @@ impl Finding {
     }
 
     pub(super) fn costing(self, millis: f64) -> Self {
-        Self { cost: millis.max(0.0) as i64, ..self }
+        Self {
+            cost: millis.max(0.0) as i64,
+            ..self
+        }
     }
 
     pub(super) fn because(mut self, evidence: impl Into<Option<String>>) -> Self {
@@ -92,6 +116,9 @@ impl Finding {
     }
 
     pub(super) fn advising(self, advice: impl Into<String>) -> Self {
-        Self { advice: advice.into(), ..self }
+        Self {
+            advice: advice.into(),
+            ..self
+        }
     }
 }

@@ -19,7 +19,19 @@ pub fn diagnose(snapshot: &Snapshot, now: i64) -> Vec<Finding> {
     for (order, rule) in rules::FAILURES.iter().enumerate() {
         findings.extend(rule(&case).into_iter().map(|finding| (order, finding)));
     }
-    findings.extend(rules::PERFORMANCE.iter().flat_map(|rule| rule(&case)).map(|finding| (usize::MAX, finding)));
-    findings.sort_by_key(|(order, finding)| (finding.severity, !finding.is_decisive, *order, Reverse(finding.cost)));
+    findings.extend(
+        rules::PERFORMANCE
+            .iter()
+            .flat_map(|rule| rule(&case))
+            .map(|finding| (usize::MAX, finding)),
+    );
+    findings.sort_by_key(|(order, finding)| {
+        (
+            finding.severity,
+            !finding.is_decisive,
+            *order,
+            Reverse(finding.cost),
+        )
+    });
     findings.into_iter().map(|(_, finding)| finding).collect()
 }

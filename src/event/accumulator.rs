@@ -35,20 +35,40 @@ struct Logged<'a> {
 
 impl Logged<'_> {
     fn is_from_user(&self) -> bool {
-        !self.internal && self.metadata.is_none_or(|metadata| metadata.get() != "\"sql\"")
+        !self.internal
+            && self
+                .metadata
+                .is_none_or(|metadata| metadata.get() != "\"sql\"")
     }
 
     fn to_owned(&self) -> Accumulator {
-        let text = |raw: &RawValue| serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().into());
-        let (name, update, value) = (self.name.map(text), self.update.map(text), self.value.map(text));
-        Accumulator { id: self.id, name, update, value, from_user: self.is_from_user() }
+        let text =
+            |raw: &RawValue| serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().into());
+        let (name, update, value) = (
+            self.name.map(text),
+            self.update.map(text),
+            self.value.map(text),
+        );
+        Accumulator {
+            id: self.id,
+            name,
+            update,
+            value,
+            from_user: self.is_from_user(),
+        }
     }
 }
 
 /// Reads a list of accumulators, and keeps the user's own.
-pub(super) fn from_user<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Accumulator>, D::Error> {
+pub(super) fn from_user<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<Accumulator>, D::Error> {
     let logged: Vec<Logged> = super::json::or_default(deserializer)?;
-    Ok(logged.iter().filter(|logged| logged.is_from_user()).map(Logged::to_owned).collect())
+    Ok(logged
+        .iter()
+        .filter(|logged| logged.is_from_user())
+        .map(Logged::to_owned)
+        .collect())
 }
 
 /// All accumulators on a task's line. The model keeps only their numbers, so names are read when someone looks.
@@ -65,7 +85,13 @@ pub fn task_accumulators(line: &[u8]) -> serde_json::Result<Vec<Accumulator>> {
     }
     let line = String::from_utf8_lossy(super::parse::trimmed(line));
     let line: Line = serde_json::from_str(&line)?;
-    Ok(line.info.accumulators.iter().flatten().map(Logged::to_owned).collect())
+    Ok(line
+        .info
+        .accumulators
+        .iter()
+        .flatten()
+        .map(Logged::to_owned)
+        .collect())
 }
 
 /// One task's share of each SQL metric, packed as varints: the step from the last id, then the value.

@@ -76,9 +76,17 @@ impl ResourceProfile {
     /// `executor: cores 4, memory 8192; task: cpus 1`
     pub fn summary(&self) -> String {
         let list = |requests: &Pairs<ResourceRequest>| {
-            requests.iter().map(|(name, request)| format!("{name} {}", request.amount)).collect::<Vec<_>>().join(", ")
+            requests
+                .iter()
+                .map(|(name, request)| format!("{name} {}", request.amount))
+                .collect::<Vec<_>>()
+                .join(", ")
         };
-        format!("executor: {}; task: {}", list(&self.executor), list(&self.task))
+        format!(
+            "executor: {}; task: {}",
+            list(&self.executor),
+            list(&self.task)
+        )
     }
 }
 

@@ -90,7 +90,11 @@ pub struct Exclusion {
 pub struct Heartbeat {
     #[serde(rename = "Executor ID")]
     pub executor: Text,
-    #[serde(rename = "Executor Metrics Updated", default, deserialize_with = "or_default")]
+    #[serde(
+        rename = "Executor Metrics Updated",
+        default,
+        deserialize_with = "or_default"
+    )]
     pub samples: Vec<StagePeaks>,
 }
 
@@ -103,7 +107,11 @@ pub struct StagePeaks {
     pub stage: i32,
     #[serde(rename = "Stage Attempt ID", default)]
     pub attempt: i32,
-    #[serde(rename = "Executor Metrics", default, deserialize_with = "Peaks::from_json")]
+    #[serde(
+        rename = "Executor Metrics",
+        default,
+        deserialize_with = "Peaks::from_json"
+    )]
     pub peaks: Peaks,
 }
 
@@ -137,8 +145,16 @@ impl std::fmt::Display for StorageLevel {
             (true, false) => "Memory ",
             (false, _) => "",
         };
-        let form = if self.deserialized { "Deserialized" } else { "Serialized" };
-        write!(formatter, "{disk}{memory}{form} {}x Replicated", self.replication)
+        let form = if self.deserialized {
+            "Deserialized"
+        } else {
+            "Serialized"
+        };
+        write!(
+            formatter,
+            "{disk}{memory}{form} {}x Replicated",
+            self.replication
+        )
     }
 }
 

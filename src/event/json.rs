@@ -45,7 +45,10 @@ impl<'de> Deserialize<'de> for Text {
             }
 
             fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Text, E> {
-                Ok(Text(std::str::from_utf8(bytes).map_or_else(|_| CompactString::from_utf8_lossy(bytes), Into::into)))
+                Ok(Text(std::str::from_utf8(bytes).map_or_else(
+                    |_| CompactString::from_utf8_lossy(bytes),
+                    Into::into,
+                )))
             }
 
             fn visit_str<E>(self, text: &str) -> Result<Text, E> {
@@ -68,7 +71,10 @@ impl<V> Default for Pairs<V> {
 
 impl<V> Pairs<V> {
     pub fn get(&self, key: &str) -> Option<&V> {
-        self.0.binary_search_by(|(name, _)| (**name).cmp(key)).ok().map(|at| &self.0[at].1)
+        self.0
+            .binary_search_by(|(name, _)| (**name).cmp(key))
+            .ok()
+            .map(|at| &self.0[at].1)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &V)> {
@@ -106,7 +112,9 @@ impl<'de, V: Deserialize<'de> + Default> Deserialize<'de> for Pairs<V> {
 }
 
 /// For a field that may be null as well as absent.
-pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }
 
@@ -140,7 +148,12 @@ pub fn read_counting<'a, T: Deserialize<'a>>(
     let mut json = serde_json::Deserializer::from_slice(line);
     // The depth has been checked against our own limit.
     json.disable_recursion_limit();
-    let value = T::deserialize(Counting { inner: &mut json, fields: &[], known, unknown })?;
+    let value = T::deserialize(Counting {
+        inner: &mut json,
+        fields: &[],
+        known,
+        unknown,
+    })?;
     json.end().map(|()| value)
 }
 
@@ -165,7 +178,12 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Counting<'_, D> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, D::Error> {
-        self.inner.deserialize_map(Counting { inner: visitor, fields, known: self.known, unknown: self.unknown })
+        self.inner.deserialize_map(Counting {
+            inner: visitor,
+            fields,
+            known: self.known,
+            unknown: self.unknown,
+        })
     }
 
     serde::forward_to_deserialize_any! {
@@ -182,7 +200,12 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Counting<'_, V> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<V::Value, A::Error> {
-        let map = Counting { inner: map, fields: self.fields, known: self.known, unknown: self.unknown };
+        let map = Counting {
+            inner: map,
+            fields: self.fields,
+            known: self.known,
+            unknown: self.unknown,
+        };
         MapAccessDeserializer::new(map).deserialize_map(self.inner)
     }
 }
@@ -190,13 +213,21 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Counting<'_, V> {
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for Counting<'_, A> {
     type Error = A::Error;
 
-    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, A::Error> {
-        let Some(key) = self.inner.next_key::<Text>()? else { return Ok(None) };
+    fn next_key_seed<K: DeserializeSeed<'de>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, A::Error> {
+        let Some(key) = self.inner.next_key::<Text>()? else {
+            return Ok(None);
+        };
         *self.unknown += u64::from(!self.fields.contains(&&*key) && !self.known.contains(&&*key));
         seed.deserialize(StrDeserializer::new(&key)).map(Some)
     }
 
-    fn next_value_seed<V: de::DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, A::Error> {
+    fn next_value_seed<V: de::DeserializeSeed<'de>>(
+        &mut self,
+        seed: V,
+    ) -> Result<V::Value, A::Error> {
         self.inner.next_value_seed(seed)
     }
 }

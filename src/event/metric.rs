@@ -113,7 +113,9 @@ impl Metrics {
     }
 
     pub fn overflowed(&self) -> bool {
-        self.0.iter().any(|sum| *sum == i64::MAX || *sum == i64::MIN)
+        self.0
+            .iter()
+            .any(|sum| *sum == i64::MAX || *sum == i64::MIN)
     }
 
     pub fn shuffle_read(&self) -> i64 {
@@ -131,7 +133,11 @@ impl Serialize for Metrics {
 impl<'de> Deserialize<'de> for Metrics {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let values = smallvec::SmallVec::<[i64; 64]>::deserialize(deserializer)?;
-        values.as_slice().try_into().map(Self).map_err(serde::de::Error::custom)
+        values
+            .as_slice()
+            .try_into()
+            .map(Self)
+            .map_err(serde::de::Error::custom)
     }
 }
 
@@ -168,7 +174,10 @@ pub struct Peaks(pub [i64; PEAK_NAMES.len()]);
 
 impl Peaks {
     pub fn get(&self, name: &str) -> i64 {
-        PEAK_NAMES.iter().position(|known| *known == name).map_or(0, |at| self.0[at])
+        PEAK_NAMES
+            .iter()
+            .position(|known| *known == name)
+            .map_or(0, |at| self.0[at])
     }
 
     /// Raises `peaks` to these samples. As in Spark, a heap size of -1 says that there are none.
@@ -180,8 +189,12 @@ impl Peaks {
         }
     }
 
-    pub(super) fn from_json<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+    pub(super) fn from_json<'de, D: serde::Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Self, D::Error> {
         let samples: Pairs<i64> = super::json::or_default(deserializer)?;
-        Ok(Self(PEAK_NAMES.map(|name| samples.get(name).copied().unwrap_or(0))))
+        Ok(Self(
+            PEAK_NAMES.map(|name| samples.get(name).copied().unwrap_or(0)),
+        ))
     }
 }

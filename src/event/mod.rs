@@ -94,12 +94,18 @@ impl Event {
         const YEAR_3000: i64 = 32_503_680_000_000;
         let bad_time = |time: i64| !(-1..YEAR_3000).contains(&time);
         let stage = |info: &StageInfo| {
-            let times = [info.submitted, info.completed].into_iter().flatten().any(bad_time);
+            let times = [info.submitted, info.completed]
+                .into_iter()
+                .flatten()
+                .any(bad_time);
             let numbers = info.id < 0 || info.attempt < 0 || info.tasks < 0;
-            times.then_some("time").or(numbers.then_some("stage id or task count"))
+            times
+                .then_some("time")
+                .or(numbers.then_some("stage id or task count"))
         };
         let task = |task: &TaskInfo| {
-            let times = bad_time(task.launched) || bad_time(task.finished) || bad_time(task.getting_result);
+            let times =
+                bad_time(task.launched) || bad_time(task.finished) || bad_time(task.getting_result);
             let ids = task.id < 0 || task.stage.0 < 0 || task.stage.1 < 0;
             times.then_some("time").or(ids.then_some("id"))
         };
@@ -110,7 +116,9 @@ impl Event {
             _ if self.time().is_some_and(bad_time) => Some("time"),
             Self::JobStart(job) if job.id < 0 => Some("job id"),
             Self::JobStart(job) => job.stages.iter().find_map(stage),
-            Self::AppStart(_) | Self::AppEnd(_) | Self::SqlStart(_) | Self::SqlEnd(_) if self.time().is_none() => {
+            Self::AppStart(_) | Self::AppEnd(_) | Self::SqlStart(_) | Self::SqlEnd(_)
+                if self.time().is_none() =>
+            {
                 Some("time")
             }
             _ => None,

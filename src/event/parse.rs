@@ -27,12 +27,18 @@ pub enum BadLine {
 impl From<serde_json::Error> for BadLine {
     fn from(error: serde_json::Error) -> Self {
         let message = error.to_string();
-        let what = crate::text::fit(message.rsplit_once(" at line ").map_or(&*message, |(what, _)| what), 100);
+        let what = crate::text::fit(
+            message
+                .rsplit_once(" at line ")
+                .map_or(&*message, |(what, _)| what),
+            100,
+        );
         match error.classify() {
             serde_json::error::Category::Eof => Self::Cut,
-            serde_json::error::Category::Syntax => {
-                Self::Invalid(format!("it is not JSON ({what} at byte {})", error.column()))
-            }
+            serde_json::error::Category::Syntax => Self::Invalid(format!(
+                "it is not JSON ({what} at byte {})",
+                error.column()
+            )),
             _ => Self::Invalid(format!("it is not a Spark event ({what})")),
         }
     }
@@ -40,7 +46,9 @@ impl From<serde_json::Error> for BadLine {
 
 /// The line without a byte-order mark, line end or padding.
 pub(super) fn trimmed(line: &[u8]) -> &[u8] {
-    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
+    line.strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(line)
+        .trim_ascii()
 }
 
 /// The value of the line's `Event` key. Where that comes first, as Spark writes it, the rest is not looked at.
@@ -57,7 +65,10 @@ pub fn event_name(line: &[u8]) -> Result<Cow<'_, str>, BadLine> {
     {
         return Ok(name.into());
     }
-    Ok(read_counting::<Named>(line, &[], &mut 0)?.event.to_string().into())
+    Ok(read_counting::<Named>(line, &[], &mut 0)?
+        .event
+        .to_string()
+        .into())
 }
 
 /// Top-level keys that Spark writes and nothing here needs.
@@ -103,7 +114,9 @@ impl Parser {
         }
         let mut unknown = 0;
         let event = match self.read(line, &mut unknown) {
-            Err(_) if line.ends_with(b"\0") || line.starts_with(b"\0") => return Err(BadLine::Zeros),
+            Err(_) if line.ends_with(b"\0") || line.starts_with(b"\0") => {
+                return Err(BadLine::Zeros);
+            }
             event => event?,
         };
         if let Some(what) = event.absurdity() {
@@ -114,9 +127,17 @@ impl Parser {
     }
 
     fn read(&mut self, line: &[u8], unknown: &mut u64) -> Result<Event, BadLine> {
-        let name = event_name(line).map_err(|bad| if is_too_deep(line, 0) { BadLine::TooDeep } else { bad })?;
+        let name = event_name(line).map_err(|bad| {
+            if is_too_deep(line, 0) {
+                BadLine::TooDeep
+            } else {
+                bad
+            }
+        })?;
         match &*name {
-            "SparkListenerTaskStart" => return Ok(Event::TaskStart(self.tasks.start(line, unknown)?)),
+            "SparkListenerTaskStart" => {
+                return Ok(Event::TaskStart(self.tasks.start(line, unknown)?));
+            }
             "SparkListenerTaskEnd" => return Ok(Event::TaskEnd(self.tasks.end(line, unknown)?)),
             _ if is_too_deep(line, 0) => return Err(BadLine::TooDeep),
             _ => {}
@@ -126,8 +147,9 @@ impl Parser {
                 read_counting(line, UNUSED_KEYS, unknown)?
             };
         }
-        let short =
-            name.strip_prefix("org.apache.spark.").map_or(&*name, |name| name.rsplit('.').next().unwrap_or(name));
+        let short = name
+            .strip_prefix("org.apache.spark.")
+            .map_or(&*name, |name| name.rsplit('.').next().unwrap_or(name));
         Ok(match short.strip_prefix("SparkListener").unwrap_or(short) {
             "LogStart" => Event::LogStart(read!()),
             "DBCEventLoggingListenerMetadata" => Event::Rollover(read!()),
@@ -147,7 +169,9 @@ impl Parser {
             "BlockUpdated" => Event::BlockUpdated(read!()),
             "UnpersistRDD" => Event::Unpersist(read!()),
             "SQLExecutionStart" => Event::SqlStart(read!()),
-            "SQLAdaptiveExecutionUpdate" | "SQLAdaptiveSQLMetricUpdates" => Event::SqlUpdate(read!()),
+            "SQLAdaptiveExecutionUpdate" | "SQLAdaptiveSQLMetricUpdates" => {
+                Event::SqlUpdate(read!())
+            }
             "SQLExecutionEnd" => Event::SqlEnd(read!()),
             "DriverAccumUpdates" => Event::DriverUpdates(read!()),
             "StreamingQueryListener$QueryStartedEvent" => Event::StreamStarted(read!()),
@@ -161,13 +185,24 @@ impl Parser {
             | "ExecutorBlacklisted"
             | "ExecutorBlacklistedForStage"
             | "NodeBlacklisted"
-            | "NodeBlacklistedForStage" => Event::Exclusion { excluded: true, of: read!() },
-            "ExecutorUnexcluded" | "NodeUnexcluded" | "ExecutorUnblacklisted" | "NodeUnblacklisted" => {
-                Event::Exclusion { excluded: false, of: read!() }
-            }
+            | "NodeBlacklistedForStage" => Event::Exclusion {
+                excluded: true,
+                of: read!(),
+            },
+            "ExecutorUnexcluded"
+            | "NodeUnexcluded"
+            | "ExecutorUnblacklisted"
+            | "NodeUnblacklisted" => Event::Exclusion {
+                excluded: false,
+                of: read!(),
+            },
             _ => {
                 serde_json::from_slice::<IgnoredAny>(line)?;
-                if UNUSED_EVENTS.contains(&short) { Event::Ignored } else { Event::Unknown((*name).into()) }
+                if UNUSED_EVENTS.contains(&short) {
+                    Event::Ignored
+                } else {
+                    Event::Unknown((*name).into())
+                }
             }
         })
     }

@@ -93,7 +93,9 @@ impl From<Fields> for Tree {
     fn from(fields: Fields) -> Self {
         let own = FxBuildHasher.hash_one((&fields.node_name, &fields.simple_string));
         Self {
-            digest: fields.children.iter().fold(own, |digest, child| FxBuildHasher.hash_one((digest, child.digest))),
+            digest: fields.children.iter().fold(own, |digest, child| {
+                FxBuildHasher.hash_one((digest, child.digest))
+            }),
             fields,
         }
     }
@@ -110,7 +112,11 @@ impl From<LoggedMetric> for PlanMetric<Text> {
             custom if custom.starts_with("v2Custom_") => MetricKind::Custom,
             _ => MetricKind::Unknown,
         };
-        Self { name: metric.name, kind, accumulator: metric.accumulator_id }
+        Self {
+            name: metric.name,
+            kind,
+            accumulator: metric.accumulator_id,
+        }
     }
 }
 
@@ -121,17 +127,26 @@ impl Tree {
         let mut reusable = FxHashMap::<u64, u32>::default();
         let mut pending = vec![(self, None, None)];
         while let Some((Tree { fields, digest }, consumer, mut block)) = pending.pop() {
-            let Fields { node_name: name, simple_string, mut children, metrics } = fields;
+            let Fields {
+                node_name: name,
+                simple_string,
+                mut children,
+                metrics,
+            } = fields;
             let reused = match &*name {
-                "BroadcastQueryStage" | "ShuffleQueryStage" | "ReusedExchange" => {
-                    children.first().and_then(|child| reusable.get(&child.digest))
-                }
+                "BroadcastQueryStage" | "ShuffleQueryStage" | "ReusedExchange" => children
+                    .first()
+                    .and_then(|child| reusable.get(&child.digest)),
                 "Subquery" => reusable.get(&digest),
                 _ => None,
             };
             if let Some(edge) = reused.copied().zip(consumer) {
-                let is_drawn = || plan.operators[edge.0 as usize].consumer == consumer || plan.reuses.contains(&edge);
-                plan.reuses.extend((&*name != "Subquery" || !is_drawn()).then_some(edge));
+                let is_drawn = || {
+                    plan.operators[edge.0 as usize].consumer == consumer
+                        || plan.reuses.contains(&edge)
+                };
+                plan.reuses
+                    .extend((&*name != "Subquery" || !is_drawn()).then_some(edge));
                 continue;
             }
             let is_wrapper = matches!(
@@ -143,7 +158,11 @@ impl Tree {
                     | "ResultQueryStage"
             );
             if (is_wrapper || &*name == "ReusedSubquery") && !children.is_empty() {
-                pending.push((children.swap_remove(0), consumer, block.filter(|_| !is_wrapper)));
+                pending.push((
+                    children.swap_remove(0),
+                    consumer,
+                    block.filter(|_| !is_wrapper),
+                ));
                 continue;
             }
             let (id, is_block) = (plan.operators.len() as u32, name.starts_with(CODE_BLOCK));
@@ -152,12 +171,25 @@ impl Tree {
                 reusable.insert(digest, id);
                 plan.is_pipelined |= simple_string.contains("isPipelined=true");
             }
-            let below = if is_block { (consumer, Some(id)) } else { (Some(id), block) };
+            let below = if is_block {
+                (consumer, Some(id))
+            } else {
+                (Some(id), block)
+            };
             children.truncate(if is_block { 1 } else { usize::MAX });
-            pending.extend(children.into_iter().rev().map(|child| (child, below.0, below.1)));
-            let is_of_type =
-                |types: &[&str]| name.contains("Join") && types.iter().any(|kind| simple_string.contains(kind));
-            let may_broadcast = [is_of_type(&[", Inner", ", RightOuter"]), is_of_type(&[", Inner", ", Left"])];
+            pending.extend(
+                children
+                    .into_iter()
+                    .rev()
+                    .map(|child| (child, below.0, below.1)),
+            );
+            let is_of_type = |types: &[&str]| {
+                name.contains("Join") && types.iter().any(|kind| simple_string.contains(kind))
+            };
+            let may_broadcast = [
+                is_of_type(&[", Inner", ", RightOuter"]),
+                is_of_type(&[", Inner", ", Left"]),
+            ];
             plan.operators.push(Operator {
                 name,
                 consumer,
@@ -178,7 +210,13 @@ impl<S> Plan<S> {
 
     /// The same plan with other strings, and its accumulators counted from `base`.
     pub fn map<T>(&self, base: i64, mut text: impl FnMut(&S) -> T) -> Plan<T> {
-        let mut operator = |Operator { name, consumer, block, metrics, may_broadcast }: &Operator<S>| {
+        let mut operator = |Operator {
+                                name,
+                                consumer,
+                                block,
+                                metrics,
+                                may_broadcast,
+                            }: &Operator<S>| {
             let name = text(name);
             let metric = |metric: &PlanMetric<S>| PlanMetric {
                 name: text(&metric.name),
@@ -202,9 +240,17 @@ impl<S> Plan<S> {
 
     /// The operators that each one takes its rows from, the left first. Blocks of generated code are passed through.
     pub fn inputs(&self) -> Vec<Vec<u32>> {
-        let blocks: rustc_hash::FxHashSet<_> = self.operators.iter().filter_map(|operator| operator.block).collect();
+        let blocks: rustc_hash::FxHashSet<_> = self
+            .operators
+            .iter()
+            .filter_map(|operator| operator.block)
+            .collect();
         let mut inputs = vec![Vec::new(); self.operators.len()];
-        let own = self.operators.iter().zip(0..).filter_map(|(operator, id)| Some((id, operator.consumer?)));
+        let own = self
+            .operators
+            .iter()
+            .zip(0..)
+            .filter_map(|(operator, id)| Some((id, operator.consumer?)));
         own.filter(|(id, _)| !blocks.contains(id))
             .chain(self.reuses.iter().copied())
             .for_each(|(from, to)| inputs[to as usize].push(from));
@@ -214,7 +260,12 @@ impl<S> Plan<S> {
     /// What an operator stands under when the plan is drawn as a tree: its block, if it is the top of one.
     pub fn parent(&self, id: usize) -> Option<u32> {
         let operator = &self.operators[id];
-        let consumers_block = operator.consumer.and_then(|consumer| self.operators[consumer as usize].block);
-        operator.block.filter(|block| Some(*block) != consumers_block).or(operator.consumer)
+        let consumers_block = operator
+            .consumer
+            .and_then(|consumer| self.operators[consumer as usize].block);
+        operator
+            .block
+            .filter(|block| Some(*block) != consumers_block)
+            .or(operator.consumer)
     }
 }

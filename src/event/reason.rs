@@ -83,38 +83,75 @@ impl EndReason {
             "Resubmitted" => return Ok(Self::Resubmitted),
             "ExceptionFailure" => {
                 let from_frames = || {
-                    let frames: Vec<_> = end.frames.iter().map(|frame| format!("        {frame}")).collect();
+                    let frames: Vec<_> = end
+                        .frames
+                        .iter()
+                        .map(|frame| format!("        {frame}"))
+                        .collect();
                     format!("{}: {}\n{}", end.class, end.description, frames.join("\n"))
                 };
-                (FailureKind::Exception, end.trace.as_deref().map_or_else(from_frames, str::to_owned))
+                (
+                    FailureKind::Exception,
+                    end.trace.as_deref().map_or_else(from_frames, str::to_owned),
+                )
             }
             "FetchFailed" => {
                 let address = end.address.as_ref().map_or("null".into(), |address| {
-                    format!("BlockManagerId({}, {}, {}, None)", address.executor, address.host, address.port)
+                    format!(
+                        "BlockManagerId({}, {}, {}, None)",
+                        address.executor, address.host, address.port
+                    )
                 });
-                let map_index = end.map_index.map_or("Unknown".into(), |index| index.to_string());
+                let map_index = end
+                    .map_index
+                    .map_or("Unknown".into(), |index| index.to_string());
                 let (shuffle, map, reduce) = (end.shuffle, end.map, end.reduce);
-                let ids = format!("shuffleId={shuffle}, mapIndex={map_index}, mapId={map}, reduceId={reduce}");
+                let ids = format!(
+                    "shuffleId={shuffle}, mapIndex={map_index}, mapId={map}, reduceId={reduce}"
+                );
                 let message = or(&end.message, "Unknown reason");
-                (FailureKind::FetchFailed, format!("FetchFailed({address}, {ids}, message=\n{message}\n)"))
+                (
+                    FailureKind::FetchFailed,
+                    format!("FetchFailed({address}, {ids}, message=\n{message}\n)"),
+                )
             }
             "ExecutorLostFailure" => {
-                let blame = if end.caused_by_app.unwrap_or(true) { "caused by one of" } else { "unrelated to" };
-                let why = end.loss_reason.as_ref().map_or(String::new(), |reason| format!(" Reason: {reason}"));
+                let blame = if end.caused_by_app.unwrap_or(true) {
+                    "caused by one of"
+                } else {
+                    "unrelated to"
+                };
+                let why = end
+                    .loss_reason
+                    .as_ref()
+                    .map_or(String::new(), |reason| format!(" Reason: {reason}"));
                 let executor = or(&end.executor, "Unknown");
-                let text = format!("ExecutorLostFailure (executor {executor} exited {blame} the running tasks){why}");
+                let text = format!(
+                    "ExecutorLostFailure (executor {executor} exited {blame} the running tasks){why}"
+                );
                 (FailureKind::ExecutorLost, text)
             }
             "TaskKilled" => (FailureKind::Killed, or(&end.kill_reason, "unknown reason")),
             "TaskCommitDenied" => {
-                let [job, partition, attempt] = [end.job, end.partition, end.attempt].map(|id| id.unwrap_or(-1));
+                let [job, partition, attempt] =
+                    [end.job, end.partition, end.attempt].map(|id| id.unwrap_or(-1));
                 let ids = format!("job: {job}, partition: {partition}, attemptNumber: {attempt}");
-                (FailureKind::CommitDenied, format!("TaskCommitDenied (Driver denied task commit) for {ids}"))
+                (
+                    FailureKind::CommitDenied,
+                    format!("TaskCommitDenied (Driver denied task commit) for {ids}"),
+                )
             }
-            "TaskResultLost" => (FailureKind::Other, "TaskResultLost (result lost from block manager)".into()),
+            "TaskResultLost" => (
+                FailureKind::Other,
+                "TaskResultLost (result lost from block manager)".into(),
+            ),
             other => (FailureKind::Other, other.into()),
         };
-        Ok(Self::Failure { kind, text, blamed: end.executor.or(end.address.map(|address| address.executor)) })
+        Ok(Self::Failure {
+            kind,
+            text,
+            blamed: end.executor.or(end.address.map(|address| address.executor)),
+        })
     }
 }
 
@@ -128,7 +165,11 @@ pub(super) struct Exception {
 
 impl Exception {
     pub fn text(&self) -> String {
-        self.frames.iter().fold(self.message.to_string(), |text, frame| text + &format!("\n\tat {frame}"))
+        self.frames
+            .iter()
+            .fold(self.message.to_string(), |text, frame| {
+                text + &format!("\n\tat {frame}")
+            })
     }
 }
 

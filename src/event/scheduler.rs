@@ -27,8 +27,12 @@ impl JobStart {
     /// Before Spark 1.2 a job lists only the ids of its stages.
     pub(super) fn with_stages(mut self) -> Self {
         if self.stages.is_empty() {
-            let unknown =
-                |&id| StageInfo { id, name: "unknown".into(), details: "unknown".into(), ..Default::default() };
+            let unknown = |&id| StageInfo {
+                id,
+                name: "unknown".into(),
+                details: "unknown".into(),
+                ..Default::default()
+            };
             self.stages = self.stage_ids.iter().map(unknown).collect();
         }
         self
@@ -57,7 +61,11 @@ impl JobEnd {
     /// The message and the driver's stack trace, if the job failed.
     pub fn failure(&self) -> Option<String> {
         let JobResult { result, exception } = &self.result;
-        (&**result != "JobSucceeded").then(|| exception.as_ref().map_or(result.to_string(), Exception::text))
+        (&**result != "JobSucceeded").then(|| {
+            exception
+                .as_ref()
+                .map_or(result.to_string(), Exception::text)
+        })
     }
 }
 
@@ -91,7 +99,11 @@ pub struct StageInfo {
     pub completed: Option<i64>,
     #[serde(rename = "Failure Reason")]
     pub failure: Option<Text>,
-    #[serde(rename = "Accumulables", default, deserialize_with = "super::accumulator::from_user")]
+    #[serde(
+        rename = "Accumulables",
+        default,
+        deserialize_with = "super::accumulator::from_user"
+    )]
     pub accumulators: Vec<Accumulator>,
     #[serde(rename = "Resource Profile Id", default)]
     pub resource_profile: i32,

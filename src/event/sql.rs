@@ -7,7 +7,9 @@ use super::plan::{LoggedMetric, Plan, Tree};
 use super::{Pairs, Text};
 
 fn flattened<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Plan<Text>, D::Error> {
-    Ok(Option::<Tree>::deserialize(deserializer)?.map(|tree| tree.flatten().0).unwrap_or_default())
+    Ok(Option::<Tree>::deserialize(deserializer)?
+        .map(|tree| tree.flatten().0)
+        .unwrap_or_default())
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
@@ -73,7 +75,10 @@ impl PlanDetails {
             spark_plan_info: Option<Tree>,
         }
         let logged: Logged = read_counting(super::parse::trimmed(line), &[], &mut 0)?;
-        let (plan, descriptions) = logged.spark_plan_info.map(Tree::flatten).unwrap_or_default();
+        let (plan, descriptions) = logged
+            .spark_plan_info
+            .map(Tree::flatten)
+            .unwrap_or_default();
         Ok(Self {
             text: logged.physical_plan_description.0.into(),
             plan,

@@ -12,13 +12,17 @@ pub struct Loose(pub f64);
 impl<'de> Deserialize<'de> for Loose {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let json = <&serde_json::value::RawValue>::deserialize(deserializer)?;
-        Ok(Self(json.get().trim_matches('"').parse().unwrap_or(f64::NAN)))
+        Ok(Self(
+            json.get().trim_matches('"').parse().unwrap_or(f64::NAN),
+        ))
     }
 }
 
 fn iso_time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<i64>, D::Error> {
     let text = Option::<Text>::deserialize(deserializer)?;
-    Ok(text.and_then(|text| text.parse::<jiff::Timestamp>().ok()).map(|time| time.as_millisecond()))
+    Ok(text
+        .and_then(|text| text.parse::<jiff::Timestamp>().ok())
+        .map(|time| time.as_millisecond()))
 }
 
 /// A query's start or its end.

@@ -28,13 +28,23 @@ pub struct Folder {
 
 impl Folder {
     pub fn open(root: &Path) -> Result<Self> {
-        TABLES.iter().try_for_each(|(table, _)| fs::create_dir_all(root.join(table)))?;
-        let mut folder =
-            Self { root: root.into(), parts: BTreeMap::new(), latest: FxHashMap::default(), outdated: BTreeSet::new() };
+        TABLES
+            .iter()
+            .try_for_each(|(table, _)| fs::create_dir_all(root.join(table)))?;
+        let mut folder = Self {
+            root: root.into(),
+            parts: BTreeMap::new(),
+            latest: FxHashMap::default(),
+            outdated: BTreeSet::new(),
+        };
         let _lock = folder.lock()?;
         for (table, _) in TABLES {
             remove(&folder.staged(table))?;
-            for number in folder.numbers(table)?.into_iter().filter(|number| !folder.parts.contains_key(number)) {
+            for number in folder
+                .numbers(table)?
+                .into_iter()
+                .filter(|number| !folder.parts.contains_key(number))
+            {
                 remove(&folder.file(table, number))?;
             }
         }
@@ -56,7 +66,9 @@ impl Folder {
     }
 
     fn file(&self, table: &str, number: u64) -> PathBuf {
-        self.root.join(table).join(format!("emberlog-{number:08}.parquet"))
+        self.root
+            .join(table)
+            .join(format!("emberlog-{number:08}.parquet"))
     }
 
     fn staged(&self, table: &str) -> PathBuf {
@@ -65,8 +77,17 @@ impl Folder {
 
     fn numbers(&self, table: &str) -> Result<BTreeSet<u64>> {
         let names = fs::read_dir(self.root.join(table))?.map(|entry| Ok(entry?.file_name()));
-        let number = |name: &str| name.strip_prefix("emberlog-")?.strip_suffix(".parquet")?.parse().ok();
-        Ok(names.collect::<io::Result<Vec<_>>>()?.iter().filter_map(|name| number(name.to_str()?)).collect())
+        let number = |name: &str| {
+            name.strip_prefix("emberlog-")?
+                .strip_suffix(".parquet")?
+                .parse()
+                .ok()
+        };
+        Ok(names
+            .collect::<io::Result<Vec<_>>>()?
+            .iter()
+            .filter_map(|name| number(name.to_str()?))
+            .collect())
     }
 
     /// Waits for other writers, and catches up with what they did.
@@ -89,7 +110,11 @@ impl Folder {
 
     fn note(&mut self, number: u64, entries: Vec<Entry>) {
         for (place, entry) in entries.iter().enumerate() {
-            self.outdated.extend(self.latest.insert(entry.key.clone(), (number, place)).map(|(older, _)| older));
+            self.outdated.extend(
+                self.latest
+                    .insert(entry.key.clone(), (number, place))
+                    .map(|(older, _)| older),
+            );
         }
         self.parts.insert(number, entries);
     }
@@ -103,10 +128,15 @@ impl Folder {
             staged.sync_all()
         };
         if let Err(error) = TABLES.iter().zip(files).try_for_each(&mut stage) {
-            TABLES.iter().try_for_each(|(table, _)| remove(&self.staged(table)))?;
+            TABLES
+                .iter()
+                .try_for_each(|(table, _)| remove(&self.staged(table)))?;
             return Err(error.into());
         }
-        TABLES.iter().rev().try_for_each(|(table, _)| fs::rename(self.staged(table), self.file(table, number)))?;
+        TABLES
+            .iter()
+            .rev()
+            .try_for_each(|(table, _)| fs::rename(self.staged(table), self.file(table, number)))?;
         self.note(number, entries);
         Ok(())
     }
@@ -114,8 +144,14 @@ impl Folder {
     /// The other logs of such a part may have been cleaned away since, so their rows are copied rather than made anew.
     fn drop_replaced_rows(&mut self) -> Result<()> {
         while let Some(number) = self.outdated.pop_first() {
-            let Some(entries) = self.parts.get(&number) else { continue };
-            let counts = |entry: &Entry| self.latest.get(&entry.key).is_some_and(|(part, _)| *part == number);
+            let Some(entries) = self.parts.get(&number) else {
+                continue;
+            };
+            let counts = |entry: &Entry| {
+                self.latest
+                    .get(&entry.key)
+                    .is_some_and(|(part, _)| *part == number)
+            };
             let keep: Vec<_> = entries.iter().map(counts).collect();
             if keep.contains(&true) {
                 let open = |(table, _): &(&str, _)| {
@@ -125,7 +161,9 @@ impl Folder {
                 let files = TABLES.iter().map(open).collect::<Result<_>>()?;
                 self.put(Part::keeping(&self.root, files, entries, &keep)?.finish()?)?;
             }
-            TABLES.iter().try_for_each(|(table, _)| remove(&self.file(table, number)))?;
+            TABLES
+                .iter()
+                .try_for_each(|(table, _)| remove(&self.file(table, number)))?;
             self.parts.remove(&number);
         }
         Ok(())
@@ -133,5 +171,11 @@ impl Folder {
 }
 
 fn remove(path: &Path) -> io::Result<()> {
-    fs::remove_file(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    fs::remove_file(path).or_else(|error| {
+        if error.kind() == io::ErrorKind::NotFound {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }

@@ -59,13 +59,23 @@ pub fn export(
             directory,
             reveal,
             folder: Mutex::new(folder),
-            tally: Mutex::new(Tally { total: work.len() + unchanged, unchanged, ..Tally::default() }),
+            tally: Mutex::new(Tally {
+                total: work.len() + unchanged,
+                unchanged,
+                ..Tally::default()
+            }),
             queue: Mutex::new(work.into_iter()),
             watch: &watch,
         };
         // After a failure to write, the other workers find nothing more to do.
-        let work = || export.work().inspect_err(|_| *lock(&export.queue) = Default::default());
-        on_threads(cores(), work).into_iter().collect::<Result<()>>()?;
+        let work = || {
+            export
+                .work()
+                .inspect_err(|_| *lock(&export.queue) = Default::default())
+        };
+        on_threads(cores(), work)
+            .into_iter()
+            .collect::<Result<()>>()?;
         Ok(*lock(&export.tally))
     };
     run().with_context(|| format!("cannot export to {}", directory.display()))
@@ -80,31 +90,47 @@ impl Export<'_> {
         };
         let next = || lock(&self.queue).next();
         while let Some(work) = next() {
-            if part.is_full() || std::mem::replace(&mut is_of_unfinished, work.is_unfinished) != work.is_unfinished {
+            if part.is_full()
+                || std::mem::replace(&mut is_of_unfinished, work.is_unfinished)
+                    != work.is_unfinished
+            {
                 commit(&mut part)?;
             }
             let mut problems = Vec::new();
             let count: fn(&mut Tally) = match self.fullest_copy(&work, &mut problems) {
                 None => |tally| tally.unreadable += 1,
-                Some(snapshot) if work.earlier.as_ref().is_some_and(|earlier| outranks(earlier, &snapshot, &work)) => {
+                Some(snapshot)
+                    if work
+                        .earlier
+                        .as_ref()
+                        .is_some_and(|earlier| outranks(earlier, &snapshot, &work)) =>
+                {
                     |tally| tally.unchanged += 1
                 }
                 Some(snapshot) => {
                     // The findings of a growing log change as it ages, and a failed transfer may succeed.
-                    let is_settled =
-                        !snapshot.is_growing(units::now()) && (problems.is_empty() || !snapshot.log.root.is_remote());
+                    let is_settled = !snapshot.is_growing(units::now())
+                        && (problems.is_empty() || !snapshot.log.root.is_remote());
                     let entry = Entry {
                         key: work.key,
                         path: snapshot.log.show(),
                         events: snapshot.events(),
-                        signatures: if is_settled { work.signatures } else { Vec::new() },
+                        signatures: if is_settled {
+                            work.signatures
+                        } else {
+                            Vec::new()
+                        },
                         rows: Vec::new(),
                     };
                     let snapshot = Arc::new(snapshot);
                     match survive(&snapshot.log, || Ok(part::tables(&snapshot))) {
                         Ok(tables) => {
                             part.add(self.directory, entry, &tables)?;
-                            if work.earlier.is_some() { |tally| tally.replaced += 1 } else { |tally| tally.added += 1 }
+                            if work.earlier.is_some() {
+                                |tally| tally.replaced += 1
+                            } else {
+                                |tally| tally.added += 1
+                            }
                         }
                         Err(error) => {
                             problems.push(format!("{error:#}"));
@@ -123,24 +149,32 @@ impl Export<'_> {
     fn fullest_copy(&self, work: &Work, problems: &mut Vec<String>) -> Option<Snapshot> {
         let mut fullest: Option<Snapshot> = None;
         for log in &work.copies {
-            let options = Options { reveal: self.reveal, ..Options::among_many(log) };
-            match survive(log, || Loader::new(log.clone().downloaded()?, options, None).load(|_| true)) {
+            let options = Options {
+                reveal: self.reveal,
+                ..Options::among_many(log)
+            };
+            match survive(log, || {
+                Loader::new(log.clone().downloaded()?, options, None).load(|_| true)
+            }) {
                 Err(error) => problems.push(format!("{error:#}")),
                 Ok(snapshot) => {
                     let snapshot = snapshot?;
                     let damage = snapshot.problems.iter().find(|problem| problem.is_damage);
-                    problems.extend(damage.map(|damage| format!("{}: {}", log.show(), damage.message)));
-                    if let Some(other) = fullest
-                        .as_ref()
-                        .filter(|other| other.app.start.is_some() && other.app.started() != snapshot.app.started())
-                    {
+                    problems
+                        .extend(damage.map(|damage| format!("{}: {}", log.show(), damage.message)));
+                    if let Some(other) = fullest.as_ref().filter(|other| {
+                        other.app.start.is_some() && other.app.started() != snapshot.app.started()
+                    }) {
                         problems.push(format!(
                             "{} and {} are different runs with one id; only the larger is exported",
                             other.log.show(),
                             log.show()
                         ));
                     }
-                    if fullest.as_ref().is_none_or(|fullest| snapshot.events() > fullest.events()) {
+                    if fullest
+                        .as_ref()
+                        .is_none_or(|fullest| snapshot.events() > fullest.events())
+                    {
                         fullest = Some(snapshot);
                     }
                 }
@@ -152,7 +186,8 @@ impl Export<'_> {
 
 /// A fault of ours on one log must not end a run over a whole fleet.
 fn survive<T>(log: &Log, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(anyhow!("internal error on {}", log.show())))
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(anyhow!("internal error on {}", log.show())))
 }
 
 /// Whether the rows that are there came from a fuller copy: at a path that this run has not been given, or from

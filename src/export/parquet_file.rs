@@ -29,9 +29,14 @@ pub fn schema(columns: impl Iterator<Item = (String, Kind)>) -> Result<TypePtr> 
         Kind::Decimal => format!("optional double {name};"),
         Kind::Text | Kind::State => format!("optional binary {name} (STRING);"),
         Kind::Flag | Kind::Mark => format!("optional boolean {name};"),
-        Kind::Ids => format!("optional group {name} (LIST) {{ repeated group list {{ required int64 element; }} }}"),
+        Kind::Ids => format!(
+            "optional group {name} (LIST) {{ repeated group list {{ required int64 element; }} }}"
+        ),
     };
-    Ok(Arc::new(parse_message_type(&format!("message emberlog {{ {} }}", columns.map(field).collect::<String>()))?))
+    Ok(Arc::new(parse_message_type(&format!(
+        "message emberlog {{ {} }}",
+        columns.map(field).collect::<String>()
+    ))?))
 }
 
 /// One column of the open row group. Only the values of its own type are used.
@@ -52,8 +57,13 @@ impl Values {
     fn push(&mut self, cell: Cell) -> usize {
         let mut text = |text: &str| {
             // Runs of one text, such as the application's id, share their bytes.
-            let last = self.texts.last().filter(|last| last.data() == text.as_bytes()).cloned();
-            self.texts.push(last.unwrap_or_else(|| Bytes::copy_from_slice(text.as_bytes()).into()));
+            let last = self
+                .texts
+                .last()
+                .filter(|last| last.data() == text.as_bytes())
+                .cloned();
+            self.texts
+                .push(last.unwrap_or_else(|| Bytes::copy_from_slice(text.as_bytes()).into()));
             text.len()
         };
         let mut bytes = 0;
@@ -84,11 +94,30 @@ impl Values {
         });
         let defined = Some(&self.defined[..]);
         match column.physical_type() {
-            Physical::INT64 => writer.typed::<Int64Type>().write_batch(&self.numbers, defined, repeated),
-            Physical::DOUBLE => writer.typed::<DoubleType>().write_batch(&self.decimals, defined, repeated),
-            Physical::BOOLEAN => writer.typed::<BoolType>().write_batch(&self.flags, defined, repeated),
-            Physical::BYTE_ARRAY => writer.typed::<ByteArrayType>().write_batch(&self.texts, defined, repeated),
-            other => bail!("column {} has the type {other}, which emberlog never writes", column.name()),
+            Physical::INT64 => {
+                writer
+                    .typed::<Int64Type>()
+                    .write_batch(&self.numbers, defined, repeated)
+            }
+            Physical::DOUBLE => {
+                writer
+                    .typed::<DoubleType>()
+                    .write_batch(&self.decimals, defined, repeated)
+            }
+            Physical::BOOLEAN => {
+                writer
+                    .typed::<BoolType>()
+                    .write_batch(&self.flags, defined, repeated)
+            }
+            Physical::BYTE_ARRAY => {
+                writer
+                    .typed::<ByteArrayType>()
+                    .write_batch(&self.texts, defined, repeated)
+            }
+            other => bail!(
+                "column {} has the type {other}, which emberlog never writes",
+                column.name()
+            ),
         }?;
         Ok(())
     }
@@ -107,22 +136,43 @@ impl Writer {
             .set_compression(Compression::ZSTD(Default::default()))
             .set_statistics_enabled(EnabledStatistics::Chunk);
         let file = SerializedFileWriter::new(file, schema, Arc::new(properties.build()))?;
-        let columns = file.schema_descr().columns().iter().map(|_| Values::default()).collect();
-        Ok(Self { file, columns, rows: 0, text_bytes: 0 })
+        let columns = file
+            .schema_descr()
+            .columns()
+            .iter()
+            .map(|_| Values::default())
+            .collect();
+        Ok(Self {
+            file,
+            columns,
+            rows: 0,
+            text_bytes: 0,
+        })
     }
 
     /// Takes a cell for each column.
     pub fn push<'a>(&mut self, row: impl Iterator<Item = Cell<'a>>) -> Result<()> {
-        self.text_bytes += self.columns.iter_mut().zip(row).map(|(column, cell)| column.push(cell)).sum::<usize>();
+        self.text_bytes += self
+            .columns
+            .iter_mut()
+            .zip(row)
+            .map(|(column, cell)| column.push(cell))
+            .sum::<usize>();
         self.rows += 1;
-        if self.rows >= GROUP_ROWS || self.text_bytes >= GROUP_TEXT_BYTES { self.end_group() } else { Ok(()) }
+        if self.rows >= GROUP_ROWS || self.text_bytes >= GROUP_TEXT_BYTES {
+            self.end_group()
+        } else {
+            Ok(())
+        }
     }
 
     fn end_group(&mut self) -> Result<()> {
         let columns = self.file.schema_descr().columns().to_vec();
         let mut group = self.file.next_row_group()?;
         for (values, column) in self.columns.iter_mut().zip(&columns) {
-            let mut writer = group.next_column()?.context("the schema has too few columns")?;
+            let mut writer = group
+                .next_column()?
+                .context("the schema has too few columns")?;
             std::mem::take(values).write(column, &mut writer)?;
             writer.close()?;
         }
@@ -141,7 +191,8 @@ impl Writer {
             self.end_group()?;
         }
         if note.is_some() {
-            self.file.append_key_value_metadata(KeyValue::new(NOTE_KEY.into(), note));
+            self.file
+                .append_key_value_metadata(KeyValue::new(NOTE_KEY.into(), note));
         }
         Ok(self.file.into_inner()?)
     }
@@ -149,8 +200,15 @@ impl Writer {
 
 pub fn note(file: File) -> Result<Option<String>> {
     let reader = SerializedFileReader::new(file)?;
-    let pairs = reader.metadata().file_metadata().key_value_metadata().into_iter().flatten();
-    Ok(pairs.filter(|pair| pair.key == NOTE_KEY).find_map(|pair| pair.value.clone()))
+    let pairs = reader
+        .metadata()
+        .file_metadata()
+        .key_value_metadata()
+        .into_iter()
+        .flatten();
+    Ok(pairs
+        .filter(|pair| pair.key == NOTE_KEY)
+        .find_map(|pair| pair.value.clone()))
 }
 
 /// Copies the rows for which `keep` has true, with the columns that they were written with.
@@ -161,13 +219,26 @@ pub fn copy(from: File, to: File, keep: impl Iterator<Item = bool>) -> Result<Wr
             Field::Double(number) => Cell::Decimal(*number),
             Field::Bool(flag) => Cell::Flag(*flag),
             Field::Str(text) => text.as_str().into(),
-            Field::ListInternal(list) => Cell::ids(list.elements().iter().filter_map(|id| cell(id).number())),
+            Field::ListInternal(list) => {
+                Cell::ids(list.elements().iter().filter_map(|id| cell(id).number()))
+            }
             _ => Cell::Empty,
         }
     }
     let reader = SerializedFileReader::new(from)?;
-    let mut writer = Writer::new(to, reader.metadata().file_metadata().schema_descr().root_schema_ptr())?;
-    for (row, _) in reader.get_row_iter(None)?.zip(keep).filter(|(_, keep)| *keep) {
+    let mut writer = Writer::new(
+        to,
+        reader
+            .metadata()
+            .file_metadata()
+            .schema_descr()
+            .root_schema_ptr(),
+    )?;
+    for (row, _) in reader
+        .get_row_iter(None)?
+        .zip(keep)
+        .filter(|(_, keep)| *keep)
+    {
         writer.push(row?.get_column_iter().map(|(_, field)| cell(field)))?;
     }
     Ok(writer)

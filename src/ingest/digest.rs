@@ -22,13 +22,20 @@ pub struct Batch {
 impl Batch {
     pub fn parse(parser: &mut Parser, lines: &mut Lines) -> Self {
         let mut events = Vec::with_capacity((lines.rest().len() / 2048).clamp(1, 1024));
-        events.extend(lines.filter_map(|(number, line)| Some((number, parser.parse(line).transpose()?))));
-        Self { events, unknown_fields: std::mem::take(&mut parser.unknown_fields) }
+        events.extend(
+            lines.filter_map(|(number, line)| Some((number, parser.parse(line).transpose()?))),
+        );
+        Self {
+            events,
+            unknown_fields: std::mem::take(&mut parser.unknown_fields),
+        }
     }
 
     /// Why its only line could not be read.
     pub fn fault(&self) -> Option<&BadLine> {
-        self.events.first().and_then(|(_, event)| event.as_ref().err())
+        self.events
+            .first()
+            .and_then(|(_, event)| event.as_ref().err())
     }
 }
 
@@ -60,8 +67,14 @@ pub struct Digest {
 impl Digest {
     /// Applies a batch whose first line is the next one of `progress`.
     pub fn absorb(&mut self, batch: Batch, progress: &Progress) {
-        let Some(file) = progress.files.last() else { return };
-        let Tally { files, unknown_events, unknown_fields } = &mut self.tally;
+        let Some(file) = progress.files.last() else {
+            return;
+        };
+        let Tally {
+            files,
+            unknown_events,
+            unknown_fields,
+        } = &mut self.tally;
         files.resize_with(progress.files.len(), FileTally::default);
         let tally = &mut files[progress.files.len() - 1];
         *unknown_fields += batch.unknown_fields;
@@ -71,20 +84,31 @@ impl Digest {
                 Err(bad) => {
                     tally.bad_lines += 1;
                     if tally.described_bad_lines.len() < DESCRIBED_BAD_LINES {
-                        tally.described_bad_lines.push((file.lines + number + 1, bad.to_string()));
+                        tally
+                            .described_bad_lines
+                            .push((file.lines + number + 1, bad.to_string()));
                     }
                     continue;
                 }
             };
             tally.events += 1;
             if let Some(time) = event.time() {
-                tally.span = Some(tally.span.map_or((time, time), |(first, last)| (first.min(time), last.max(time))));
+                tally.span = Some(tally.span.map_or((time, time), |(first, last)| {
+                    (first.min(time), last.max(time))
+                }));
             }
             match &event {
                 Event::Rollover(rollover) => tally.rollover = tally.rollover.or(rollover.number),
                 Event::Unknown(name) => {
-                    let named = unknown_events.len() < NAMED_UNKNOWN_EVENTS || unknown_events.contains_key(&**name);
-                    *unknown_events.entry(if named { name.to_string() } else { "others".into() }).or_default() += 1;
+                    let named = unknown_events.len() < NAMED_UNKNOWN_EVENTS
+                        || unknown_events.contains_key(&**name);
+                    *unknown_events
+                        .entry(if named {
+                            name.to_string()
+                        } else {
+                            "others".into()
+                        })
+                        .or_default() += 1;
                 }
                 _ => {}
             }

@@ -28,7 +28,12 @@ impl Share {
 impl std::fmt::Display for Share {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self.fraction() {
-            Some(fraction) => write!(formatter, "{:.0}% of {}", fraction * 100.0, units::bytes(self.total as i64)),
+            Some(fraction) => write!(
+                formatter,
+                "{:.0}% of {}",
+                fraction * 100.0,
+                units::bytes(self.total as i64)
+            ),
             None => formatter.write_str(&units::bytes(self.read as i64)),
         }
     }
@@ -45,7 +50,12 @@ impl Watch<'_> {
     pub fn share(&self) -> Share {
         Share {
             read: self.progress.bytes_read(),
-            total: self.log.segments.iter().map(|segment| segment.file.meta.size).sum(),
+            total: self
+                .log
+                .segments
+                .iter()
+                .map(|segment| segment.file.meta.size)
+                .sum(),
         }
     }
 
@@ -103,8 +113,20 @@ pub struct Loader {
 impl Loader {
     pub fn new(log: Log, options: Options, cache: Option<Cache>) -> Self {
         let cache = cache.filter(|_| !options.reveal).zip(log.address());
-        let options = Options { fingerprint: options.fingerprint || cache.is_some(), ..options };
-        Self { log, options, cache, index: None, has_looked: false, shrunk: None, stored_bytes: 0, unstored_work: 0 }
+        let options = Options {
+            fingerprint: options.fingerprint || cache.is_some(),
+            ..options
+        };
+        Self {
+            log,
+            options,
+            cache,
+            index: None,
+            has_looked: false,
+            shrunk: None,
+            stored_bytes: 0,
+            unstored_work: 0,
+        }
     }
 
     /// Reads to the end, calling `watch` every few hundred lines. Returns `None` if that returns false.
@@ -118,36 +140,60 @@ impl Loader {
     /// Like [`Loader::load`], but keeps its place. After the first call it looks at the files again, and returns
     /// `None` also where nothing has changed. Needs [`Options::fingerprint`].
     pub fn follow(&mut self, watch: impl FnMut(Watch) -> bool + Send) -> Result<Option<Snapshot>> {
-        let outline =
-            |log: &Log| (log.root.show(), log.in_progress, log.size(), log.superseded.len(), log.missing.clone());
+        let outline = |log: &Log| {
+            (
+                log.root.show(),
+                log.in_progress,
+                log.size(),
+                log.superseded.len(),
+                log.missing.clone(),
+            )
+        };
         let before = self.index.is_some().then(|| outline(&self.log));
         if std::mem::replace(&mut self.has_looked, true) {
             self.log = self.log.refreshed()?;
         }
-        let read = self.index.iter().flat_map(|index| &index.progress.files).next_back();
+        let read = self
+            .index
+            .iter()
+            .flat_map(|index| &index.progress.files)
+            .next_back();
         let now = self.log.segments.iter().find(|segment| {
-            read.is_some_and(|read| read.meta.identity.is_some() && read.meta.identity == segment.file.meta.identity)
+            read.is_some_and(|read| {
+                read.meta.identity.is_some() && read.meta.identity == segment.file.meta.identity
+            })
         });
-        if let Some(segment) =
-            now.filter(|now| read.is_some_and(|read| now.file.meta.size < read.bytes_read()) && !now.compact)
-        {
+        if let Some(segment) = now.filter(|now| {
+            read.is_some_and(|read| now.file.meta.size < read.bytes_read()) && !now.compact
+        }) {
             self.shrunk = Some(format!(
                 "{} shrank while it was followed, so it was read again from its start",
                 segment.file.name()
             ));
         }
-        let changed = self.catch_up(watch)?.is_some_and(|grew| grew || before != Some(outline(&self.log)));
+        let changed = self
+            .catch_up(watch)?
+            .is_some_and(|grew| grew || before != Some(outline(&self.log)));
         Ok(changed
             .then(|| self.snapshot())
             .flatten()
-            .map(|snapshot| Snapshot { has_grown: before.is_some(), ..snapshot }))
+            .map(|snapshot| Snapshot {
+                has_grown: before.is_some(),
+                ..snapshot
+            }))
     }
 
     /// The log as of the last whole read.
     pub fn snapshot(&self) -> Option<Snapshot> {
         let Index { progress, digest } = self.index.clone()?;
         let mut snapshot = Snapshot::new(&self.log, progress, digest, false);
-        snapshot.problems.splice(..0, self.shrunk.clone().map(|message| Problem { is_damage: true, message }));
+        snapshot.problems.splice(
+            ..0,
+            self.shrunk.clone().map(|message| Problem {
+                is_damage: true,
+                message,
+            }),
+        );
         Some(snapshot)
     }
 
@@ -156,16 +202,25 @@ impl Loader {
         if let (Some((cache, key)), Some(index)) = (&self.cache, &self.index)
             && self.unstored_work > self.stored_bytes
         {
-            self.stored_bytes = cache.store(Kind::Index, key, index).unwrap_or(self.stored_bytes);
+            self.stored_bytes = cache
+                .store(Kind::Index, key, index)
+                .unwrap_or(self.stored_bytes);
             self.unstored_work = 0;
         }
     }
 
     /// Says whether anything new was read, or `None` if `watch` stopped it. Only a whole read leaves an index.
     fn catch_up(&mut self, mut watch: impl FnMut(Watch) -> bool + Send) -> Result<Option<bool>> {
-        let budget = if self.index.is_some() { FOLLOWING_BUDGET } else { OPENING_BUDGET };
+        let budget = if self.index.is_some() {
+            FOLLOWING_BUDGET
+        } else {
+            OPENING_BUDGET
+        };
         let earlier = self.index.take().or_else(|| {
-            let (index, size) = self.cache.as_ref().and_then(|(cache, key)| cache.load(Kind::Index, key))?;
+            let (index, size) = self
+                .cache
+                .as_ref()
+                .and_then(|(cache, key)| cache.load(Kind::Index, key))?;
             self.stored_bytes = size;
             Some(index)
         });
@@ -204,11 +259,21 @@ impl Loader {
             let mut parser = Parser::default();
             move |lines: &mut Lines| Batch::parse(&mut parser, lines)
         };
-        read(log, progress, self.options, new_worker, |batch, progress| {
-            digest.absorb(batch, progress);
-            wanted = watch(Watch { log, progress, digest });
-            wanted
-        })?;
+        read(
+            log,
+            progress,
+            self.options,
+            new_worker,
+            |batch, progress| {
+                digest.absorb(batch, progress);
+                wanted = watch(Watch {
+                    log,
+                    progress,
+                    digest,
+                });
+                wanted
+            },
+        )?;
         Ok(wanted)
     }
 }

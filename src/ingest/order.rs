@@ -28,9 +28,19 @@ struct State<T> {
 impl<T> Order<T> {
     /// At most about `capacity` results wait for their turn.
     pub fn new(capacity: usize) -> Self {
-        let state =
-            State { first: 0, jobs: VecDeque::new(), waiting: 0, sleepers: 0, consuming: false, stopped: false };
-        Self { state: Mutex::new(state), has_room: Condvar::new(), capacity }
+        let state = State {
+            first: 0,
+            jobs: VecDeque::new(),
+            waiting: 0,
+            sleepers: 0,
+            consuming: false,
+            stopped: false,
+        };
+        Self {
+            state: Mutex::new(state),
+            has_room: Condvar::new(),
+            capacity,
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, State<T>> {
@@ -45,11 +55,22 @@ impl<T> Order<T> {
 
     /// Adds a result of job number `job`, or with `None` ends that job. Calls `consume` for results whose turn has
     /// come, never on two threads at once. Returns false once `consume` has, or the work was stopped.
-    pub fn deliver(&self, job: usize, result: Option<T>, consume: &mut dyn FnMut(T) -> bool) -> bool {
+    pub fn deliver(
+        &self,
+        job: usize,
+        result: Option<T>,
+        consume: &mut dyn FnMut(T) -> bool,
+    ) -> bool {
         let mut state = self.lock();
-        while !state.stopped && state.waiting >= self.capacity && (job != state.first || state.consuming) {
+        while !state.stopped
+            && state.waiting >= self.capacity
+            && (job != state.first || state.consuming)
+        {
             state.sleepers += 1;
-            state = self.has_room.wait(state).unwrap_or_else(PoisonError::into_inner);
+            state = self
+                .has_room
+                .wait(state)
+                .unwrap_or_else(PoisonError::into_inner);
             state.sleepers -= 1;
         }
         let place = job - state.first;
@@ -61,7 +82,10 @@ impl<T> Order<T> {
         if std::mem::replace(&mut state.consuming, true) {
             return !state.stopped;
         }
-        while let (false, Some(next)) = (state.stopped, state.jobs.front_mut().and_then(VecDeque::pop_front)) {
+        while let (false, Some(next)) = (
+            state.stopped,
+            state.jobs.front_mut().and_then(VecDeque::pop_front),
+        ) {
             state.waiting -= 1;
             let Some(result) = next else {
                 state.jobs.pop_front();

@@ -37,13 +37,21 @@ pub struct Options {
 impl Options {
     /// Small logs are read side by side, a core each, and a large one gets all cores.
     pub fn among_many(log: &Log) -> Self {
-        Self { threads: if log.size() > 4 << 20 { cores() } else { 1 }, ..Self::default() }
+        Self {
+            threads: if log.size() > 4 << 20 { cores() } else { 1 },
+            ..Self::default()
+        }
     }
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { threads: cores(), backlog: 128, fingerprint: false, reveal: false }
+        Self {
+            threads: cores(),
+            backlog: 128,
+            fingerprint: false,
+            reveal: false,
+        }
     }
 }
 
@@ -55,7 +63,10 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Self { rest: text, taken: 0 }
+        Self {
+            rest: text,
+            taken: 0,
+        }
     }
 
     pub fn rest(&self) -> &'a [u8] {
@@ -69,7 +80,10 @@ impl<'a> Iterator for Lines<'a> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let length = memchr::memchr(b'\n', self.rest).map_or(self.rest.len(), |end| end + 1);
-        let line = self.rest.split_off(..length).filter(|line| !line.is_empty())?;
+        let line = self
+            .rest
+            .split_off(..length)
+            .filter(|line| !line.is_empty())?;
         self.taken += 1;
         Some((self.taken - 1, line))
     }
@@ -91,20 +105,39 @@ where
     T: Send,
 {
     let left = log.size().saturating_sub(progress.bytes_read());
-    let threads = if log.size() > 0 && left < PARALLEL_FROM_BYTES { 1 } else { options.threads };
+    let threads = if log.size() > 0 && left < PARALLEL_FROM_BYTES {
+        1
+    } else {
+        options.threads
+    };
     let resume = progress.files.last_mut().map(|file| {
         let span = file.back_to_block(|_| true);
         (span.end, file.text_bytes - span.text_bytes)
     });
-    let files = Files { log, next: progress.files.len().saturating_sub(1), resume, open: None, jobs: 0 };
+    let files = Files {
+        log,
+        next: progress.files.len().saturating_sub(1),
+        resume,
+        open: None,
+        jobs: 0,
+    };
     let run = Run {
         files: Mutex::new(files),
         order: Order::new(options.backlog * threads),
-        joiner: Mutex::new(Joiner { log, progress, take, error: None }),
+        joiner: Mutex::new(Joiner {
+            log,
+            progress,
+            take,
+            error: None,
+        }),
         fingerprint: options.fingerprint,
     };
     on_threads(threads, || run.work(new_worker()));
-    run.joiner.into_inner().unwrap_or_else(PoisonError::into_inner).error.map_or(Ok(()), Err)
+    run.joiner
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner)
+        .error
+        .map_or(Ok(()), Err)
 }
 
 enum Piece<T> {
@@ -160,10 +193,12 @@ impl Files<'_> {
                 let file = &self.log.segments.get(position)?.file;
                 self.next += 1;
                 let blob = open_segment(file, self.log.access(position));
-                Job::Piece(match blob.and_then(|blob| Ok(Splitter::new(blob, at, skip, RUN_BYTES)?)) {
-                    Ok(splitter) => Piece::Opened(position, self.open.insert(splitter).codec),
-                    Err(error) => Piece::Unreadable(position, error),
-                })
+                Job::Piece(
+                    match blob.and_then(|blob| Ok(Splitter::new(blob, at, skip, RUN_BYTES)?)) {
+                        Ok(splitter) => Piece::Opened(position, self.open.insert(splitter).codec),
+                        Err(error) => Piece::Unreadable(position, error),
+                    },
+                )
             }
         };
         self.jobs += 1;
@@ -204,8 +239,17 @@ impl<T, F: FnMut(T, &Progress) -> bool> Run<'_, T, F> {
                 self.deliver(number, Some(piece), &mut worker)
             };
             let span = |raw: &[u8], end, ends_block| {
-                let hash = if self.fingerprint { XxHash3_64::oneshot(raw) } else { 0 };
-                Piece::Span(Span { end, hash, ends_block, ..Span::default() })
+                let hash = if self.fingerprint {
+                    XxHash3_64::oneshot(raw)
+                } else {
+                    0
+                };
+                Piece::Span(Span {
+                    end,
+                    hash,
+                    ends_block,
+                    ..Span::default()
+                })
             };
             let last = match job {
                 Job::Cut(codec, Cut::Blocks(run, at)) => {
@@ -218,7 +262,14 @@ impl<T, F: FnMut(T, &Progress) -> bool> Run<'_, T, F> {
                     }
                     span(&run, at + run.len() as u64, true)
                 }
-                Job::Cut(_, Cut::Streamed { raw, end, ends_block }) => {
+                Job::Cut(
+                    _,
+                    Cut::Streamed {
+                        raw,
+                        end,
+                        ends_block,
+                    },
+                ) => {
                     take(Decoded::Text(&text));
                     span(&raw, end, ends_block)
                 }
@@ -226,13 +277,20 @@ impl<T, F: FnMut(T, &Progress) -> bool> Run<'_, T, F> {
                 Job::Cut(_, Cut::End { .. }) => unreachable!("the end of a file is a piece"),
                 Job::Piece(piece) => piece,
             };
-            if !(self.deliver(number, Some(last), &mut worker) && self.deliver(number, None, &mut worker)) {
+            if !(self.deliver(number, Some(last), &mut worker)
+                && self.deliver(number, None, &mut worker))
+            {
                 return;
             }
         }
     }
 
-    fn deliver(&self, job: usize, piece: Option<Piece<T>>, worker: &mut impl FnMut(&mut Lines) -> T) -> bool {
+    fn deliver(
+        &self,
+        job: usize,
+        piece: Option<Piece<T>>,
+        worker: &mut impl FnMut(&mut Lines) -> T,
+    ) -> bool {
         self.order.deliver(job, piece, &mut |piece| {
             let mut joiner = lock(&self.joiner);
             joiner.join(piece, worker).unwrap_or_else(|error| {
@@ -267,7 +325,8 @@ fn gather(decoded: Decoded, held: &mut Vec<u8>, take: &mut impl FnMut(Decoded) -
 }
 
 fn work_on<T>(text: &[u8], worker: &mut impl FnMut(&mut Lines) -> T) -> Piece<T> {
-    let (Some(first), Some(last)) = (memchr::memchr(b'\n', text), memchr::memrchr(b'\n', text)) else {
+    let (Some(first), Some(last)) = (memchr::memchr(b'\n', text), memchr::memrchr(b'\n', text))
+    else {
         return Piece::Fragment(text.to_vec());
     };
     let mut whole = Lines::new(&text[first + 1..=last]);
@@ -292,12 +351,18 @@ struct Joiner<'a, F> {
 
 impl<F> Joiner<'_, F> {
     fn file(&mut self) -> &mut FileProgress {
-        self.progress.files.last_mut().expect("a file is opened before anything is read from it")
+        self.progress
+            .files
+            .last_mut()
+            .expect("a file is opened before anything is read from it")
     }
 
     fn gap(&mut self, what: String) {
         let file = self.file();
-        let gap = Gap { after_line: file.lines, what };
+        let gap = Gap {
+            after_line: file.lines,
+            what,
+        };
         file.gaps.push(gap);
     }
 
@@ -307,15 +372,32 @@ impl<F> Joiner<'_, F> {
         F: FnMut(T, &Progress) -> bool,
     {
         let log = self.log;
-        let cannot_read =
-            |progress: &Progress| format!("cannot read {}", log.segments[progress.files.len() - 1].file.show());
+        let cannot_read = |progress: &Progress| {
+            format!(
+                "cannot read {}",
+                log.segments[progress.files.len() - 1].file.show()
+            )
+        };
         match piece {
             Piece::Opened(position, codec) => self.begin_file(position).codec = codec,
-            Piece::Unreadable(_, error) if log.segments.len() == 1 || log.root.is_remote() => return Err(error),
-            Piece::Unreadable(position, error) => self.begin_file(position).unreadable = Some(format!("{error:#}")),
+            Piece::Unreadable(_, error) if log.segments.len() == 1 || log.root.is_remote() => {
+                return Err(error);
+            }
+            Piece::Unreadable(position, error) => {
+                self.begin_file(position).unreadable = Some(format!("{error:#}"))
+            }
             Piece::Fragment(text) => return Ok(self.extend_line(&text)),
-            Piece::Text { head, body, lines, body_bytes, tail } => {
-                if !(self.extend_line(&head) && self.end_line(worker) && (self.take)(body, self.progress)) {
+            Piece::Text {
+                head,
+                body,
+                lines,
+                body_bytes,
+                tail,
+            } => {
+                if !(self.extend_line(&head)
+                    && self.end_line(worker)
+                    && (self.take)(body, self.progress))
+                {
                     return Ok(false);
                 }
                 self.file().lines += lines;
@@ -324,7 +406,11 @@ impl<F> Joiner<'_, F> {
             }
             Piece::Span(span) => {
                 let file = self.file();
-                let span = Span { text_bytes: file.text_bytes, lines: file.lines, ..span };
+                let span = Span {
+                    text_bytes: file.text_bytes,
+                    lines: file.lines,
+                    ..span
+                };
                 file.spans.push(span);
             }
             Piece::Gap(what) => {
@@ -340,7 +426,9 @@ impl<F> Joiner<'_, F> {
                     verified => verified.with_context(|| cannot_read(self.progress))?,
                 }
                 let open = !self.progress.open_line.is_empty();
-                if self.progress.overlong > 0 || (open && self.progress.files.len() < log.segments.len()) {
+                if self.progress.overlong > 0
+                    || (open && self.progress.files.len() < log.segments.len())
+                {
                     self.progress.open_line.push(b'\n');
                     return Ok(self.end_line(worker));
                 }
@@ -352,7 +440,10 @@ impl<F> Joiner<'_, F> {
 
     fn begin_file(&mut self, position: usize) -> &mut FileProgress {
         if position == self.progress.files.len() {
-            self.progress.files.push(FileProgress { first_line: self.progress.lines(), ..FileProgress::default() });
+            self.progress.files.push(FileProgress {
+                first_line: self.progress.lines(),
+                ..FileProgress::default()
+            });
         }
         self.file().meta = self.log.segments[position].file.meta.clone();
         self.file()
@@ -360,14 +451,21 @@ impl<F> Joiner<'_, F> {
 
     fn extend_line(&mut self, text: &[u8]) -> bool {
         self.file().text_bytes += text.len() as u64;
-        let Progress { open_line, overlong, .. } = self.progress;
+        let Progress {
+            open_line,
+            overlong,
+            ..
+        } = self.progress;
         if *overlong == 0 && open_line.len() + text.trim_ascii_end().len() <= LINE_BYTES {
             open_line.extend_from_slice(text);
             return true;
         }
         *overlong += (std::mem::take(open_line).len() + text.len()) as u64;
         if *overlong > SKIPPED_LINE_BYTES {
-            self.gap(format!("{}, and has no end in sight, so reading stopped there", overlong_line()));
+            self.gap(format!(
+                "{}, and has no end in sight, so reading stopped there",
+                overlong_line()
+            ));
             return false;
         }
         true
@@ -381,7 +479,10 @@ impl<F> Joiner<'_, F> {
             self.gap(overlong_line());
             true
         } else {
-            (self.take)(worker(&mut Lines::new(&self.progress.open_line)), self.progress)
+            (self.take)(
+                worker(&mut Lines::new(&self.progress.open_line)),
+                self.progress,
+            )
         };
         self.progress.open_line.clear();
         self.file().lines += 1;
@@ -390,5 +491,8 @@ impl<F> Joiner<'_, F> {
 }
 
 fn overlong_line() -> String {
-    format!("a line is over the limit of {}", units::bytes(LINE_BYTES as i64))
+    format!(
+        "a line is over the limit of {}",
+        units::bytes(LINE_BYTES as i64)
+    )
 }

@@ -50,7 +50,11 @@ impl FileProgress {
 
     /// Drops the spans after the last block that `wanted` accepts, and returns where that block ends.
     pub(super) fn back_to_block(&mut self, wanted: impl Fn(&Span) -> bool) -> Span {
-        let kept = self.spans.iter().rposition(|span| span.ends_block && wanted(span)).map_or(0, |last| last + 1);
+        let kept = self
+            .spans
+            .iter()
+            .rposition(|span| span.ends_block && wanted(span))
+            .map_or(0, |last| last + 1);
         self.spans.truncate(kept);
         self.spans.last().copied().unwrap_or_default()
     }
@@ -71,7 +75,9 @@ pub struct Progress {
 impl Progress {
     /// The number of the next line.
     pub fn lines(&self) -> u64 {
-        self.files.last().map_or(0, |file| file.first_line + file.lines)
+        self.files
+            .last()
+            .map_or(0, |file| file.first_line + file.lines)
     }
 
     pub fn bytes_read(&self) -> u64 {
@@ -80,8 +86,14 @@ impl Progress {
 
     /// The position of the file that holds a line, and the line's number in it, from 1.
     pub fn locate(&self, line: u64) -> (usize, u64) {
-        let file = self.files.partition_point(|file| file.first_line <= line).saturating_sub(1);
-        (file, line - self.files.get(file).map_or(0, |file| file.first_line) + 1)
+        let file = self
+            .files
+            .partition_point(|file| file.first_line <= line)
+            .saturating_sub(1);
+        (
+            file,
+            line - self.files.get(file).map_or(0, |file| file.first_line) + 1,
+        )
     }
 
     /// The line at which decoding would have to start in order to reach `line`.
@@ -89,18 +101,30 @@ impl Progress {
         let (position, number) = self.locate(line);
         self.files.get(position).map_or(0, |file| {
             let before = &file.spans[..file.spans.partition_point(|span| span.lines + 1 < number)];
-            file.first_line + before.iter().rfind(|span| span.ends_block).map_or(0, |span| span.lines)
+            file.first_line
+                + before
+                    .iter()
+                    .rfind(|span| span.ends_block)
+                    .map_or(0, |span| span.lines)
         })
     }
 
     /// The progress as it was shortly before `line` began. The first line read from there may lack its start.
     pub fn rewound_to(&self, line: u64) -> Self {
         let (position, number) = self.locate(line);
-        let mut files = self.files.iter().take(position + 1).cloned().collect::<Vec<_>>();
+        let mut files = self
+            .files
+            .iter()
+            .take(position + 1)
+            .cloned()
+            .collect::<Vec<_>>();
         if let Some(file) = files.last_mut() {
             let span = file.back_to_block(|span| span.lines + 1 < number);
             (file.text_bytes, file.lines) = (span.text_bytes, span.lines);
         }
-        Self { files, ..Self::default() }
+        Self {
+            files,
+            ..Self::default()
+        }
     }
 }

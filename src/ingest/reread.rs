@@ -10,9 +10,19 @@ use crate::event::{Accumulator, Parser, PlanDetails, task_accumulators};
 
 impl Snapshot {
     /// Calls `take` with each line from `first` on, and its number, until it returns false.
-    pub fn read_lines(&self, first: u64, mut take: impl FnMut(u64, &[u8]) -> bool + Send) -> Result<()> {
+    pub fn read_lines(
+        &self,
+        first: u64,
+        mut take: impl FnMut(u64, &[u8]) -> bool + Send,
+    ) -> Result<()> {
         let mut progress = self.progress.rewound_to(first);
-        let (options, mut wanted) = (Options { threads: 1, ..Options::default() }, true);
+        let (options, mut wanted) = (
+            Options {
+                threads: 1,
+                ..Options::default()
+            },
+            true,
+        );
         let copy = || |lines: &mut Lines| lines.rest().to_vec();
         read(&self.log, &mut progress, options, copy, |text, before| {
             let mut lines = Lines::new(&text).map(|(number, line)| (before.lines() + number, line));
@@ -38,7 +48,9 @@ impl Snapshot {
                     *text = masked;
                 }
             }
-            details.plan = details.plan.map(0, |name| (*self.app.strings.shown(name)).into());
+            details.plan = details
+                .plan
+                .map(0, |name| (*self.app.strings.shown(name)).into());
             anyhow::Ok(keep(details))
         };
         self.parse_lines(lines, parse)?
@@ -66,8 +78,11 @@ impl Snapshot {
     /// One line whole.
     pub fn event(&self, line: u64, reveal: bool) -> Result<RawEvent> {
         ensure!(line < self.lines(), "the log has {} lines", self.lines());
-        let parse = |text: &[u8]| RawEvent::new(&mut Parser::default(), line, text, reveal, usize::MAX);
-        self.parse_lines([line], parse)?.remove(&line).context(self.changed())
+        let parse =
+            |text: &[u8]| RawEvent::new(&mut Parser::default(), line, text, reveal, usize::MAX);
+        self.parse_lines([line], parse)?
+            .remove(&line)
+            .context(self.changed())
     }
 
     fn changed(&self) -> String {
@@ -90,7 +105,9 @@ impl Snapshot {
                     return wanted.last().is_some_and(|next| *next > number);
                 }
                 found.insert(number, parse(line));
-                wanted.last().is_some_and(|next| self.progress.block_before(*next) <= number)
+                wanted
+                    .last()
+                    .is_some_and(|next| self.progress.block_before(*next) <= number)
             })?;
             ensure!(wanted.last() != Some(&first), self.changed());
         }

@@ -32,25 +32,51 @@ pub struct RawEvent {
 
 impl RawEvent {
     /// Keeps at most `longest` bytes of the text.
-    pub fn new(parser: &mut Parser, number: u64, line: &[u8], reveal: bool, longest: usize) -> Self {
+    pub fn new(
+        parser: &mut Parser,
+        number: u64,
+        line: &[u8],
+        reveal: bool,
+        longest: usize,
+    ) -> Self {
         let line = line.trim_ascii_end();
         // Masking needs to see past the cut, since a secret may be known by what follows it.
         let text = String::from_utf8_lossy(&line[..line.len().min(longest.saturating_add(4096))]);
-        let text = if reveal { Cow::Borrowed(&*text) } else { secrets::mask_event(&text) };
+        let text = if reveal {
+            Cow::Borrowed(&*text)
+        } else {
+            secrets::mask_event(&text)
+        };
         Self {
             line: number,
             name: event_name(line).map_or(String::new(), Cow::into_owned),
-            time: parser.parse(line).ok().flatten().and_then(|event| event.time()),
+            time: parser
+                .parse(line)
+                .ok()
+                .flatten()
+                .and_then(|event| event.time()),
             size: line.len(),
-            text: text[..text.floor_char_boundary(longest)].trim_start_matches('\u{feff}').into(),
+            text: text[..text.floor_char_boundary(longest)]
+                .trim_start_matches('\u{feff}')
+                .into(),
         }
     }
 }
 
 impl Search {
     pub fn new(types: &[impl AsRef<str>], words: &[impl AsRef<str>], reveal: bool) -> Self {
-        let words = words.iter().map(|word| Finder::new(&word.as_ref().to_ascii_lowercase()).into_owned()).collect();
-        Self { types: types.iter().map(|name| name.as_ref().to_ascii_lowercase()).collect(), words, reveal }
+        let words = words
+            .iter()
+            .map(|word| Finder::new(&word.as_ref().to_ascii_lowercase()).into_owned())
+            .collect();
+        Self {
+            types: types
+                .iter()
+                .map(|name| name.as_ref().to_ascii_lowercase())
+                .collect(),
+            words,
+            reveal,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -63,7 +89,11 @@ impl Search {
             lower.extend(text.iter().map(u8::to_ascii_lowercase));
             self.words.iter().all(|word| word.find(lower).is_some())
         };
-        let of_type = |name: Cow<str>| self.types.iter().any(|wanted| name.to_ascii_lowercase().contains(wanted));
+        let of_type = |name: Cow<str>| {
+            self.types
+                .iter()
+                .any(|wanted| name.to_ascii_lowercase().contains(wanted))
+        };
         !line.trim_ascii().is_empty()
             && (self.types.is_empty() || event_name(line).is_ok_and(of_type))
             // What is masked cannot be found, or a secret could be guessed a letter at a time.
@@ -88,11 +118,29 @@ impl Search {
         };
         let (mut progress, mut wanted) = (Progress::default(), true);
         let mut numbered = |found: Vec<(u64, T)>, before: &Progress| {
-            wanted = wanted && take(found.into_iter().map(|(number, made)| (before.lines() + number, made)).collect());
+            wanted = wanted
+                && take(
+                    found
+                        .into_iter()
+                        .map(|(number, made)| (before.lines() + number, made))
+                        .collect(),
+                );
             wanted
         };
-        read(log, &mut progress, Options { backlog: 16, ..Options::default() }, new_worker, &mut numbered)?;
-        numbered(new_worker()(&mut Lines::new(&progress.open_line)), &progress);
+        read(
+            log,
+            &mut progress,
+            Options {
+                backlog: 16,
+                ..Options::default()
+            },
+            new_worker,
+            &mut numbered,
+        )?;
+        numbered(
+            new_worker()(&mut Lines::new(&progress.open_line)),
+            &progress,
+        );
         Ok(progress)
     }
 }

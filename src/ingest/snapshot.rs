@@ -33,10 +33,20 @@ impl Snapshot {
             }
         }
         let Digest { fold, mut tally } = digest;
-        tally.files.resize_with(progress.files.len(), Default::default);
+        tally
+            .files
+            .resize_with(progress.files.len(), Default::default);
         let (log, app) = (log.clone(), fold.finish());
-        let mut snapshot =
-            Self { log, app, progress, tally, problems: Vec::new(), partial, has_grown: false, bad_last_line };
+        let mut snapshot = Self {
+            log,
+            app,
+            progress,
+            tally,
+            problems: Vec::new(),
+            partial,
+            has_grown: false,
+            bad_last_line,
+        };
         if !partial {
             snapshot.problems = problems::all(&snapshot);
         }
@@ -55,7 +65,9 @@ impl Snapshot {
     /// Whether it was seen to grow, or its last event is fresh enough to suppose so.
     pub fn is_growing(&self, now: i64) -> bool {
         let is_fresh = now - self.app.last_time() < 2 * crate::units::MINUTE;
-        self.app.end.is_none() && self.log.in_progress != Some(false) && (self.has_grown || is_fresh)
+        self.app.end.is_none()
+            && self.log.in_progress != Some(false)
+            && (self.has_grown || is_fresh)
     }
 
     pub fn events(&self) -> u64 {
@@ -73,7 +85,12 @@ impl Snapshot {
 
     /// The codecs of its files, each once.
     pub fn codecs(&self) -> String {
-        let mut names: Vec<_> = self.progress.files.iter().map(|file| file.codec.name()).collect();
+        let mut names: Vec<_> = self
+            .progress
+            .files
+            .iter()
+            .map(|file| file.codec.name())
+            .collect();
         names.sort_unstable();
         names.dedup();
         names.join(", ")
@@ -82,7 +99,12 @@ impl Snapshot {
     /// `line 12`, with the file's name where the log has several.
     pub fn show_line(&self, line: u64) -> String {
         let (position, number) = self.progress.locate(line);
-        match self.log.segments.get(position).filter(|_| self.log.segments.len() > 1) {
+        match self
+            .log
+            .segments
+            .get(position)
+            .filter(|_| self.log.segments.len() > 1)
+        {
             Some(segment) => format!("line {number} of {}", segment.file.name()),
             None => format!("line {number}"),
         }

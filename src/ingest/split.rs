@@ -30,13 +30,20 @@ pub fn open_segment(file: &Node, access: Access) -> Result<Arc<dyn Blob>> {
         let mut entries = Vec::new();
         directory.list(|name, meta| {
             let shown = !names::is_hidden(&name.to_string_lossy());
-            entries.extend(meta.ok().filter(|_| shown).map(|meta| directory.child(&name, meta)));
+            entries.extend(
+                meta.ok()
+                    .filter(|_| shown)
+                    .map(|meta| directory.child(&name, meta)),
+            );
             true
         })?;
         match entries.pop() {
             Some(only) if entries.is_empty() && only.is_directory() => directory = only,
             Some(only) if entries.is_empty() => return open_segment(&only, access),
-            _ => bail!("{} is an archive that does not hold exactly one file", file.show()),
+            _ => bail!(
+                "{} is an archive that does not hold exactly one file",
+                file.show()
+            ),
         }
     }
 }
@@ -79,7 +86,18 @@ impl Splitter {
         let codec = Codec::sniff(&blob.read(0, MAGIC_BYTES)?);
         let stream = (skip > 0).then(|| (Stream::new(codec), at));
         let (window, window_size) = (Bytes::new(), FIRST_WINDOW / 2);
-        Ok(Self { blob, codec, at, window, window_size, run_bytes, stream, skip, bad_blocks: 0, ended: None })
+        Ok(Self {
+            blob,
+            codec,
+            at,
+            window,
+            window_size,
+            run_bytes,
+            stream,
+            skip,
+            bad_blocks: 0,
+            ended: None,
+        })
     }
 
     pub fn blob(&self) -> &Arc<dyn Blob> {
@@ -116,15 +134,20 @@ impl Splitter {
             let too_large = self.codec == Codec::Gzip || self.window.len() >= LARGEST_WINDOW / 2;
             match stop {
                 _ if run > 0 => return Ok(Cut::Blocks(self.advance(run), self.at - run as u64)),
-                Some(BlockError::Cut) if self.window.is_empty() => self.ended = (!self.refill()?).then_some(false),
+                Some(BlockError::Cut) if self.window.is_empty() => {
+                    self.ended = (!self.refill()?).then_some(false)
+                }
                 Some(BlockError::Cut) if self.codec.has_unbounded_blocks() => {
                     if too_large || !self.refill()? {
                         self.stream = Some((Stream::new(self.codec), self.at));
                     }
                 }
-                Some(BlockError::Cut) if self.window.len() <= 2 * BLOCK_BYTES && self.refill()? => {}
+                Some(BlockError::Cut)
+                    if self.window.len() <= 2 * BLOCK_BYTES && self.refill()? => {}
                 // The blocks of a zstd frame that come before its damage can still be read.
-                Some(_) if self.codec == Codec::Zstd && Codec::sniff(&self.window) == Codec::Zstd => {
+                Some(_)
+                    if self.codec == Codec::Zstd && Codec::sniff(&self.window) == Codec::Zstd =>
+                {
                     self.stream = Some((Stream::new(self.codec), self.at));
                 }
                 error => return self.recover(self.at, error.unwrap_or(BlockError::Cut)),
@@ -138,7 +161,9 @@ impl Splitter {
         }
         text.clear();
         text.reserve_exact(STREAM_PIECE.min(self.window_size * 8));
-        let Some((stream, start)) = &mut self.stream else { return self.next(text) };
+        let Some((stream, start)) = &mut self.stream else {
+            return self.next(text);
+        };
         let start = *start;
         match stream.decode(&self.window, text) {
             Ok(step) if step.ended || step.consumed > 0 || !text.is_empty() => {
@@ -146,7 +171,11 @@ impl Splitter {
                 self.skip -= seen;
                 text.drain(..seen as usize);
                 self.stream.take_if(|_| step.ended);
-                Ok(Cut::Streamed { raw: self.advance(step.consumed), end: self.at, ends_block: step.ended })
+                Ok(Cut::Streamed {
+                    raw: self.advance(step.consumed),
+                    end: self.at,
+                    ends_block: step.ended,
+                })
             }
             Ok(_) => self.recover(start, BlockError::Cut),
             Err(error) => self.recover(start, error),
@@ -159,7 +188,9 @@ impl Splitter {
         let what = bad_block(self.codec, start, &error);
         if self.bad_blocks > BAD_BLOCKS {
             self.ended = Some(false);
-            return Ok(Cut::Gap(format!("{what}; after {BAD_BLOCKS} bad blocks the rest of the file was given up")));
+            return Ok(Cut::Gap(format!(
+                "{what}; after {BAD_BLOCKS} bad blocks the rest of the file was given up"
+            )));
         }
         let mut zeros = self.blob.read(start, 1)?.first() == Some(&0);
         let mut from = (start + 1).max(self.at.saturating_sub(SEARCH_OVERLAP as u64));
@@ -167,7 +198,10 @@ impl Splitter {
             let bytes = self.blob.read(from, LARGEST_WINDOW)?;
             if let Some(found) = self.codec.find_block(&bytes) {
                 (self.at, self.window) = (from + found as u64, Bytes::new());
-                return Ok(Cut::Gap(format!("{what}; reading went on at byte {}", self.at)));
+                return Ok(Cut::Gap(format!(
+                    "{what}; reading went on at byte {}",
+                    self.at
+                )));
             }
             zeros &= bytes.iter().all(|byte| *byte == 0);
             if bytes.len() < LARGEST_WINDOW {
@@ -175,7 +209,9 @@ impl Splitter {
                 self.ended = Some(error == BlockError::Cut);
                 return Ok(match error {
                     BlockError::Cut => Cut::End { inside_block: true },
-                    _ if zeros => Cut::Gap(format!("the last {lost} are zero bytes, as a crash leaves them")),
+                    _ if zeros => Cut::Gap(format!(
+                        "the last {lost} are zero bytes, as a crash leaves them"
+                    )),
                     _ => Cut::Gap(format!("{what}, and nothing after it can be read")),
                 });
             }
@@ -205,7 +241,9 @@ pub fn decode_run(
     let wanted = std::cell::Cell::new(true);
     let mut pass = |decoded: Decoded| wanted.replace(wanted.get() && take(decoded)) && wanted.get();
     while let (Ok(length), true) = (codec.measure(&run), wanted.get()) {
-        if let Err(error) = decoder.decode(codec, &run[..length], &mut |text| pass(Decoded::Text(text))) {
+        if let Err(error) =
+            decoder.decode(codec, &run[..length], &mut |text| pass(Decoded::Text(text)))
+        {
             decoder.flush(&mut |text| pass(Decoded::Text(text)));
             pass(Decoded::Gap(bad_block(codec, at, &error)));
         }
@@ -217,7 +255,12 @@ pub fn decode_run(
 
 /// Decodes a file from the block at `at` on this thread, a block at a time and passing over damage, for as long as
 /// `take` returns true. Says whether the file was free of damage that far.
-pub fn read_text(blob: &Arc<dyn Blob>, at: u64, decoder: &mut Decoder, take: &mut TakePiece) -> io::Result<bool> {
+pub fn read_text(
+    blob: &Arc<dyn Blob>,
+    at: u64,
+    decoder: &mut Decoder,
+    take: &mut TakePiece,
+) -> io::Result<bool> {
     let mut splitter = Splitter::new(blob.clone(), at, 0, 1)?;
     let (mut text, mut wanted, mut intact) = (Vec::new(), true, true);
     while wanted {

@@ -19,19 +19,39 @@ pub struct Tail {
 
 impl Tail {
     pub fn new(log: Log, will_follow: bool) -> Self {
-        let options = Options { backlog: 16, fingerprint: will_follow, ..Options::default() };
-        Self { log, progress: Progress::default(), options, is_behind: true, has_ended: false }
+        let options = Options {
+            backlog: 16,
+            fingerprint: will_follow,
+            ..Options::default()
+        };
+        Self {
+            log,
+            progress: Progress::default(),
+            options,
+            is_behind: true,
+            has_ended: false,
+        }
     }
 
     /// Calls `take` with the whole lines that are new, until it returns false.
     pub fn read(&mut self, mut take: impl FnMut(&[u8]) -> bool + Send) -> Result<()> {
         let looks_for_end = self.options.fingerprint && self.log.in_progress.is_none();
-        let (copy, has_ended) = (|| |lines: &mut Lines| lines.rest().to_vec(), &mut self.has_ended);
+        let (copy, has_ended) = (
+            || |lines: &mut Lines| lines.rest().to_vec(),
+            &mut self.has_ended,
+        );
         if std::mem::take(&mut self.is_behind) {
-            read(&self.log, &mut self.progress, self.options, copy, |lines, _| {
-                *has_ended |= looks_for_end && memchr::memmem::find(&lines, END_EVENT).is_some();
-                take(&lines)
-            })?;
+            read(
+                &self.log,
+                &mut self.progress,
+                self.options,
+                copy,
+                |lines, _| {
+                    *has_ended |=
+                        looks_for_end && memchr::memmem::find(&lines, END_EVENT).is_some();
+                    take(&lines)
+                },
+            )?;
         }
         Ok(())
     }
@@ -43,12 +63,22 @@ impl Tail {
     /// Looks at the files again. Says so if lines were compacted away before they could be read.
     pub fn refresh(&mut self) -> Result<Option<String>> {
         let (mut log, mut lost) = (self.log.refreshed()?, None);
-        let current = self.progress.files.len().checked_sub(1).and_then(|last| self.log.segments.get(last)?.index);
+        let current = self
+            .progress
+            .files
+            .len()
+            .checked_sub(1)
+            .and_then(|last| self.log.segments.get(last)?.index);
         if let (Form::Rolling, Some(current)) = (log.form, current) {
             // Only the segment being read and later ones matter. A compact file repeats what has been handed on.
-            log.segments.retain(|segment| !segment.compact && segment.index >= Some(current));
+            log.segments
+                .retain(|segment| !segment.compact && segment.index >= Some(current));
             self.progress.files.drain(..self.progress.files.len() - 1);
-            if log.segments.first().is_none_or(|first| first.index != Some(current)) {
+            if log
+                .segments
+                .first()
+                .is_none_or(|first| first.index != Some(current))
+            {
                 let was_whole = self.log.segments.last().is_some_and(|last| last.compact);
                 lost = (!was_whole).then(|| {
                     format!("segment {current} was compacted away while it was followed; its last lines may be missing")
@@ -57,7 +87,10 @@ impl Tail {
             }
         }
         self.is_behind = match standing(&log, &self.progress, COMPARED_BYTES, &mut 0) {
-            Standing::Stale => bail!("{} was truncated, rewritten or damaged while it was followed", log.show()),
+            Standing::Stale => bail!(
+                "{} was truncated, rewritten or damaged while it was followed",
+                log.show()
+            ),
             standing => standing == Standing::Behind,
         };
         self.log = log;

@@ -29,7 +29,13 @@ pub fn scan(directory: &Node) -> Result<Folder> {
     let mut databricks = Vec::new();
     // Segments are grouped by their base name, so that they are still found in a renamed or flattened directory.
     let holds_one_log = directory.name().starts_with(names::ROLLING_DIRECTORY);
-    let group = |base: &str| if holds_one_log { String::new() } else { base.to_owned() };
+    let group = |base: &str| {
+        if holds_one_log {
+            String::new()
+        } else {
+            base.to_owned()
+        }
+    };
     directory.list(|os_name, meta| {
         let name = os_name.to_string_lossy();
         match meta.map(|meta| directory.child(&os_name, meta)) {
@@ -40,16 +46,31 @@ pub fn scan(directory: &Node) -> Result<Folder> {
             }
             Ok(node) if node.meta.kind == Kind::Special => {}
             Ok(node) if node.is_directory() => folder.folders.push(node),
-            Ok(file) => match (SegmentName::parse(&name), name.strip_prefix(names::STATUS_FILE)) {
+            Ok(file) => match (
+                SegmentName::parse(&name),
+                name.strip_prefix(names::STATUS_FILE),
+            ) {
                 (Some(name), _) if name.temporary => {}
                 (Some(name), _) => {
-                    let segment = Segment { file, index: Some(name.index), compact: name.compact };
-                    rolling.entry(group(name.base)).or_default().segments.push(segment);
+                    let segment = Segment {
+                        file,
+                        index: Some(name.index),
+                        compact: name.compact,
+                    };
+                    rolling
+                        .entry(group(name.base))
+                        .or_default()
+                        .segments
+                        .push(segment);
                 }
                 (_, Some(status)) => {
                     // A copy that was refreshed after the application ended holds both status files.
-                    let in_progress = &mut rolling.entry(group(names::base(status))).or_default().in_progress;
-                    *in_progress = Some(in_progress.unwrap_or(true) && status.ends_with(names::IN_PROGRESS));
+                    let in_progress = &mut rolling
+                        .entry(group(names::base(status)))
+                        .or_default()
+                        .in_progress;
+                    *in_progress =
+                        Some(in_progress.unwrap_or(true) && status.ends_with(names::IN_PROGRESS));
                 }
                 _ if names::is_databricks_segment(&name) => databricks.push(file),
                 _ => folder.logs.push(Log::single(file)),
@@ -59,13 +80,19 @@ pub fn scan(directory: &Node) -> Result<Folder> {
     })?;
     for (base, files) in rolling {
         if files.segments.is_empty() && files.in_progress != Some(true) {
-            folder.problems.push(format!("{} has a status file but no events_N file", directory.show()));
+            folder.problems.push(format!(
+                "{} has a status file but no events_N file",
+                directory.show()
+            ));
         } else {
             folder.logs.push(rolling_log(directory, base, files));
         }
     }
     // `eventlog.zip` on its own is more likely a bundle than Databricks' newest segment.
-    if databricks.iter().any(|file| file.name() == names::DATABRICKS_NEWEST || file.name().starts_with("eventlog-")) {
+    if databricks
+        .iter()
+        .any(|file| file.name() == names::DATABRICKS_NEWEST || file.name().starts_with("eventlog-"))
+    {
         folder.logs.push(databricks_log(directory, databricks));
     } else {
         folder.logs.extend(databricks.into_iter().map(Log::single));
@@ -75,15 +102,30 @@ pub fn scan(directory: &Node) -> Result<Folder> {
 
 fn rolling_log(directory: &Node, base: String, files: Rolling) -> Log {
     let mut segments = files.segments;
-    segments.sort_by_cached_key(|segment| (segment.index, segment.compact, segment.file.name().into_owned()));
-    let read = segments.split_off(segments.iter().rposition(|segment| segment.compact).unwrap_or(0));
+    segments.sort_by_cached_key(|segment| {
+        (
+            segment.index,
+            segment.compact,
+            segment.file.name().into_owned(),
+        )
+    });
+    let read = segments.split_off(
+        segments
+            .iter()
+            .rposition(|segment| segment.compact)
+            .unwrap_or(0),
+    );
     let mut log = Log {
         superseded: segments,
         in_progress: files.in_progress,
         ..Log::of(directory.clone(), Form::Rolling, base, vec![])
     };
     // Spark counts from 1 and EMR Serverless from 0; a compact file stands for all before it.
-    let mut expected = read.first().filter(|first| first.compact).map_or(Some(1), |first| first.index).unwrap_or(1);
+    let mut expected = read
+        .first()
+        .filter(|first| first.compact)
+        .map_or(Some(1), |first| first.index)
+        .unwrap_or(1);
     for segment in read {
         let index = segment.index.unwrap_or(expected);
         if index > expected {
@@ -93,17 +135,33 @@ fn rolling_log(directory: &Node, base: String, files: Rolling) -> Log {
         add_unless_copy(&mut log, segment, |a, b| a.index == b.index);
     }
     if log.in_progress.is_none() {
-        log.faults.push("the appstatus file is missing, so the History Server will not list this log".into());
+        log.faults.push(
+            "the appstatus file is missing, so the History Server will not list this log".into(),
+        );
     }
     log
 }
 
 fn databricks_log(directory: &Node, mut files: Vec<Node>) -> Log {
-    files.sort_by_cached_key(|file| (!file.name().starts_with("eventlog-"), file.name().into_owned()));
+    files.sort_by_cached_key(|file| {
+        (
+            !file.name().starts_with("eventlog-"),
+            file.name().into_owned(),
+        )
+    });
     let mut log = Log::of(directory.clone(), Form::Databricks, String::new(), vec![]);
     for file in files {
-        let same_hour = |a: &Segment, b: &Segment| names::base(&a.file.name()) == names::base(&b.file.name());
-        add_unless_copy(&mut log, Segment { file, index: None, compact: false }, same_hour);
+        let same_hour =
+            |a: &Segment, b: &Segment| names::base(&a.file.name()) == names::base(&b.file.name());
+        add_unless_copy(
+            &mut log,
+            Segment {
+                file,
+                index: None,
+                compact: false,
+            },
+            same_hour,
+        );
     }
     log
 }

@@ -59,11 +59,23 @@ impl Log {
             index: rolled.as_ref().map(|name| name.index),
             compact: rolled.is_some_and(|name| name.compact),
         };
-        Self { in_progress, ..Self::of(file, Form::Single, String::new(), vec![segment]) }
+        Self {
+            in_progress,
+            ..Self::of(file, Form::Single, String::new(), vec![segment])
+        }
     }
 
     fn of(root: Node, form: Form, base: String, segments: Vec<Segment>) -> Self {
-        Self { root, form, base, segments, superseded: vec![], missing: vec![], in_progress: None, faults: vec![] }
+        Self {
+            root,
+            form,
+            base,
+            segments,
+            superseded: vec![],
+            missing: vec![],
+            in_progress: None,
+            faults: vec![],
+        }
     }
 
     /// The same log as it is now, after any roll, compaction or final rename.
@@ -73,7 +85,10 @@ impl Log {
             let log = scan(&self.root)?.logs.into_iter().find(same);
             return log.ok_or_else(|| anyhow!("{} holds no event files any more", self.show()));
         }
-        match (self.root.refreshed(), self.root.name().strip_suffix(names::IN_PROGRESS)) {
+        match (
+            self.root.refreshed(),
+            self.root.name().strip_suffix(names::IN_PROGRESS),
+        ) {
             (Err(error), Some(finished)) if source::is_not_found(&error) => {
                 self.root.sibling(finished.as_ref()).map_err(|_| error)
             }
@@ -85,7 +100,15 @@ impl Log {
     /// A name for the log that holds from one run to the next, and across its final rename.
     pub fn address(&self) -> Option<Vec<u8>> {
         let root = self.root.address()?;
-        Some([root.strip_suffix(names::IN_PROGRESS.as_bytes()).unwrap_or(&root), b"\0", self.base.as_bytes()].concat())
+        Some(
+            [
+                root.strip_suffix(names::IN_PROGRESS.as_bytes())
+                    .unwrap_or(&root),
+                b"\0",
+                self.base.as_bytes(),
+            ]
+            .concat(),
+        )
     }
 
     pub fn show(&self) -> String {
@@ -93,7 +116,10 @@ impl Log {
     }
 
     pub fn size(&self) -> u64 {
-        self.segments.iter().chain(&self.superseded).fold(0, |sum, segment| sum.saturating_add(segment.file.meta.size))
+        self.segments
+            .iter()
+            .chain(&self.superseded)
+            .fold(0, |sum, segment| sum.saturating_add(segment.file.meta.size))
     }
 
     pub fn is_compacted(&self) -> bool {
@@ -107,6 +133,10 @@ impl Log {
     /// How to read the segment at `position` from start to end.
     pub fn access(&self, position: usize) -> Access {
         let last = position + 1 == self.segments.len();
-        if last && self.in_progress != Some(false) { Access::Growing } else { Access::Finished }
+        if last && self.in_progress != Some(false) {
+            Access::Growing
+        } else {
+            Access::Finished
+        }
     }
 }

@@ -37,12 +37,19 @@ pub fn base(name: &str) -> &str {
 
 /// An application's id as it appears in file names.
 pub fn sanitized(id: &str) -> String {
-    id.to_lowercase().replace([' ', ':', '/'], "-").replace(['.', '$', '{', '}', '\'', '"'], "_")
+    id.to_lowercase()
+        .replace([' ', ':', '/'], "-")
+        .replace(['.', '$', '{', '}', '\'', '"'], "_")
 }
 
 /// `eventlog-2022-01-14--17-00.gz`, or `eventlog`, perhaps compressed by whoever passed it on.
 pub fn is_databricks_segment(name: &str) -> bool {
-    let is_date = |date: &str| date.contains("--") && date.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
+    let is_date = |date: &str| {
+        date.contains("--")
+            && date
+                .bytes()
+                .all(|byte| byte.is_ascii_digit() || byte == b'-')
+    };
     base(name) == DATABRICKS_NEWEST || base(name).strip_prefix("eventlog-").is_some_and(is_date)
 }
 

@@ -19,9 +19,15 @@ impl Busy {
         starts.sort_by_key(|(time, _)| *time);
         let mut steps = Vec::<(i64, i64, f64)>::new();
         for (time, change) in starts {
-            let (since, level, area) =
-                steps.pop_if(|last| last.0 == time).or(steps.last().copied()).unwrap_or((time, 0, 0.0));
-            steps.push((time, level.saturating_add(change), area + level as f64 * (time - since) as f64));
+            let (since, level, area) = steps
+                .pop_if(|last| last.0 == time)
+                .or(steps.last().copied())
+                .unwrap_or((time, 0, 0.0));
+            steps.push((
+                time,
+                level.saturating_add(change),
+                area + level as f64 * (time - since) as f64,
+            ));
         }
         Self { steps }
     }
@@ -29,7 +35,9 @@ impl Busy {
     /// The level times milliseconds, from the beginning to `time`.
     fn area_until(&self, time: f64) -> f64 {
         let before = self.steps[..self.steps.partition_point(|step| step.0 as f64 <= time)].last();
-        before.map_or(0.0, |(since, level, area)| area + *level as f64 * (time - *since as f64))
+        before.map_or(0.0, |(since, level, area)| {
+            area + *level as f64 * (time - *since as f64)
+        })
     }
 
     pub fn area(&self, from: i64, to: i64) -> f64 {
@@ -39,8 +47,13 @@ impl Busy {
     /// The mean level in each of `parts` equal parts of the period.
     pub fn means(&self, (from, to): (i64, i64), parts: usize) -> Vec<f64> {
         let length = (to - from).max(1) as f64 / parts as f64;
-        let areas: Vec<_> = (0..=parts).map(|part| self.area_until(from as f64 + length * part as f64)).collect();
-        areas.windows(2).map(|pair| ((pair[1] - pair[0]) / length).max(0.0)).collect()
+        let areas: Vec<_> = (0..=parts)
+            .map(|part| self.area_until(from as f64 + length * part as f64))
+            .collect();
+        areas
+            .windows(2)
+            .map(|pair| ((pair[1] - pair[0]) / length).max(0.0))
+            .collect()
     }
 
     /// Gives the milliseconds of a period, with each divided by the level at the time: one interval's fair share.
@@ -48,12 +61,15 @@ impl Busy {
         let (mut steps, mut total) = (self.steps, 0.0);
         for step in 0..steps.len() {
             steps[step].2 = total;
-            total +=
-                steps.get(step + 1).map_or(0.0, |next| (next.0 - steps[step].0) as f64 / steps[step].1.max(1) as f64);
+            total += steps.get(step + 1).map_or(0.0, |next| {
+                (next.0 - steps[step].0) as f64 / steps[step].1.max(1) as f64
+            });
         }
         let until = move |time: i64| {
             let before = steps[..steps.partition_point(|step| step.0 <= time)].last();
-            before.map_or(0.0, |(since, level, total)| total + (time - since) as f64 / (*level).max(1) as f64)
+            before.map_or(0.0, |(since, level, total)| {
+                total + (time - since) as f64 / (*level).max(1) as f64
+            })
         };
         move |from, to| (until(to) - until(from)).max(0.0)
     }
@@ -64,23 +80,30 @@ impl Busy {
 
     /// The periods in which the level is above zero.
     pub fn periods(&self) -> impl Iterator<Item = (i64, i64)> {
-        self.steps.split_inclusive(|step| step.1 == 0).filter_map(|run| Some((run.first()?.0, run.last()?.0)))
+        self.steps
+            .split_inclusive(|step| step.1 == 0)
+            .filter_map(|run| Some((run.first()?.0, run.last()?.0)))
     }
 }
 
 impl super::Application {
     /// Tasks running.
     pub fn busy_slots(&self) -> Busy {
-        Busy::of(self.all_tasks().map(|task| (task.launched(), task.ended(), 1)))
+        Busy::of(
+            self.all_tasks()
+                .map(|task| (task.launched(), task.ended(), 1)),
+        )
     }
 
     /// Tasks that the executors could have run at once.
     pub fn held_slots(&self) -> Busy {
-        Busy::of(
-            self.executors
-                .iter()
-                .map(|executor| (executor.added, executor.removed.unwrap_or(self.last_time()), executor.slots)),
-        )
+        Busy::of(self.executors.iter().map(|executor| {
+            (
+                executor.added,
+                executor.removed.unwrap_or(self.last_time()),
+                executor.slots,
+            )
+        }))
     }
 }
 

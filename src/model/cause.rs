@@ -7,7 +7,10 @@ const LONGEST_CAUSE: usize = 1_000;
 /// The root exception's own line: the end of a `Caused by` chain or of a Python traceback, else the first line
 /// without the scheduler's preamble.
 pub fn root_cause(error: &str) -> String {
-    let mut lines = error.lines().filter(|line| !line.trim().is_empty()).peekable();
+    let mut lines = error
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .peekable();
     let mut root = None;
     let (mut in_traceback, mut wraps_root) = (false, false);
     while let Some(line) = lines.next() {
@@ -18,13 +21,16 @@ pub fn root_cause(error: &str) -> String {
             Some(line).filter(|_| !std::mem::take(&mut wraps_root))
         } else {
             wraps_root |= line.starts_with(PYTHON_DIRECT_CAUSE);
-            line.strip_prefix("Caused by: ").or(line.strip_prefix(": ").filter(|_| error.contains("Py4JJavaError")))
+            line.strip_prefix("Caused by: ").or(line
+                .strip_prefix(": ")
+                .filter(|_| error.contains("Py4JJavaError")))
         };
         in_traceback |= line.trim_end().ends_with(PYTHON_TRACEBACK);
         if let Some(candidate) = candidate.map(|line| without_preamble(line).trim()) {
             // Some messages begin on the line after their class.
-            let continued =
-                lines.peek().filter(|next| candidate.ends_with([':', '=']) && !next.trim().starts_with("at "));
+            let continued = lines
+                .peek()
+                .filter(|next| candidate.ends_with([':', '=']) && !next.trim().starts_with("at "));
             root = Some((candidate, continued.map(|next| next.trim())));
         }
     }
@@ -41,17 +47,31 @@ pub fn root_cause(error: &str) -> String {
 fn without_preamble(line: &str) -> &str {
     let after = |text, mark| str::split_once(text, mark).map(|(_, rest)| rest);
     let line = after(line, "Job aborted due to stage failure: ").unwrap_or(line);
-    let lost_task = after(line, "most recent failure: Lost task ").and_then(|rest| after(rest, "): "));
-    lost_task.or(after(line, "Most recent failure reason: ")).filter(|rest| !rest.is_empty()).unwrap_or(line)
+    let lost_task =
+        after(line, "most recent failure: Lost task ").and_then(|rest| after(rest, "): "));
+    lost_task
+        .or(after(line, "Most recent failure reason: "))
+        .filter(|rest| !rest.is_empty())
+        .unwrap_or(line)
 }
 
 /// The cause with every word that holds a digit blanked, so that errors that differ only in ids, sizes or
 /// addresses fall together.
 pub fn pattern(cause: &str) -> String {
-    let (class, message) = cause.split_once(": ").filter(|(class, _)| !class.contains(' ')).unwrap_or(("", cause));
+    let (class, message) = cause
+        .split_once(": ")
+        .filter(|(class, _)| !class.contains(' '))
+        .unwrap_or(("", cause));
     let mut pattern = class.to_owned();
-    for word in message.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
-        let word = if word.contains(|c: char| c.is_ascii_digit()) { "#" } else { word };
+    for word in message
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+    {
+        let word = if word.contains(|c: char| c.is_ascii_digit()) {
+            "#"
+        } else {
+            word
+        };
         if word != "#" || !pattern.ends_with('#') {
             pattern.extend([" ", word]);
         }
@@ -76,7 +96,9 @@ mod tests {
         let aborted = "Job aborted due to stage failure: Task 3 in stage 1.0 failed 4 times, most recent failure: \
                        Lost task 3.3 in stage 1.0 (TID 9) (host executor 1): a.PythonException: ";
         assert_eq!(
-            root_cause(&format!("{aborted}{traceback}\tat a.b(c:1)\n\nDriver stacktrace:")),
+            root_cause(&format!(
+                "{aborted}{traceback}\tat a.b(c:1)\n\nDriver stacktrace:"
+            )),
             "ValueError: bad 'x'"
         );
         let chained = format!(
@@ -91,13 +113,22 @@ mod tests {
         let error = "Job aborted due to stage failure: Task 0 in stage 0.0 failed 1 times, most recent failure: \
                      Lost task 0.0 in stage 0.0 (TID 0, localhost): java.lang.RuntimeException: got a 3\n\tat a.b(c:1)";
         assert_eq!(root_cause(error), "java.lang.RuntimeException: got a 3");
-        assert_eq!(root_cause("FetchFailed(null, shuffleId=0, message=\na.Missing: output\n)"), "a.Missing: output");
-        assert_eq!(root_cause("a.Error: \nthe message\n\tat a.b(c:1)"), "a.Error: the message");
+        assert_eq!(
+            root_cause("FetchFailed(null, shuffleId=0, message=\na.Missing: output\n)"),
+            "a.Missing: output"
+        );
+        assert_eq!(
+            root_cause("a.Error: \nthe message\n\tat a.b(c:1)"),
+            "a.Error: the message"
+        );
     }
 
     #[test]
     fn like_errors_share_a_pattern() {
-        assert_eq!(pattern("a.E: no block 12 at 10.0.0.1:70"), pattern("a.E: no block 7 at host9:71"));
+        assert_eq!(
+            pattern("a.E: no block 12 at 10.0.0.1:70"),
+            pattern("a.E: no block 7 at host9:71")
+        );
         assert_ne!(pattern("a.S3Error: x"), pattern("a.Ec2Error: x"));
     }
 }

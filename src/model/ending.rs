@@ -25,10 +25,20 @@ pub enum Ending {
 }
 
 fn exit_code(reason: &str) -> Option<i64> {
-    ["exited with code", "exit code", "exit status", "exitcode"].into_iter().find_map(|mark| {
-        let rest = reason.split_once(mark)?.1.trim_start_matches([' ', ':', '=']).trim_start_matches("is ");
-        rest[..rest.find(|c: char| c != '-' && !c.is_ascii_digit()).unwrap_or(rest.len())].parse().ok()
-    })
+    ["exited with code", "exit code", "exit status", "exitcode"]
+        .into_iter()
+        .find_map(|mark| {
+            let rest = reason
+                .split_once(mark)?
+                .1
+                .trim_start_matches([' ', ':', '='])
+                .trim_start_matches("is ");
+            rest[..rest
+                .find(|c: char| c != '-' && !c.is_ascii_digit())
+                .unwrap_or(rest.len())]
+                .parse()
+                .ok()
+        })
 }
 
 impl Ending {
@@ -46,7 +56,16 @@ impl Ending {
             Some(52) => Self::OutOfHeap,
             _ if says(&["outofmemoryerror"]) => Self::OutOfHeap,
             _ if says(&["preempt", "spot instance"]) => Self::Preempted,
-            _ if says(&["killed by driver", "scale down", "autoscal", "idle", "requested by driver"]) => Self::Released,
+            _ if says(&[
+                "killed by driver",
+                "scale down",
+                "autoscal",
+                "idle",
+                "requested by driver",
+            ]) =>
+            {
+                Self::Released
+            }
             _ if says(&["decommission"]) => Self::Decommissioned,
             _ if says(&["heartbeat timed out"]) => Self::Heartbeat,
             Some(137) => Self::Killed,
@@ -55,7 +74,13 @@ impl Ending {
             Some(-100) => Self::BadNode,
             Some(code) => Self::Exited(code),
             None if says(&["bad node", "worker lost"]) => Self::BadNode,
-            None if says(&["disassociated", "process lost", "slave lost", "container marked as failed"]) => {
+            None if says(&[
+                "disassociated",
+                "process lost",
+                "slave lost",
+                "container marked as failed",
+            ]) =>
+            {
                 Self::Disconnected
             }
             None => Self::Unknown,
@@ -64,7 +89,10 @@ impl Ending {
 
     /// Nobody meant it to end.
     pub fn is_abnormal(self) -> bool {
-        !matches!(self, Self::Decommissioned | Self::Released | Self::Exited(0) | Self::Unknown)
+        !matches!(
+            self,
+            Self::Decommissioned | Self::Released | Self::Exited(0) | Self::Unknown
+        )
     }
 
     /// Follows the words "Executor 7".
@@ -98,26 +126,46 @@ impl Ending {
 
 impl Application {
     pub fn ending(&self, executor: &Executor) -> Option<Ending> {
-        executor.removed.map(|_| Ending::of(executor.removed_reason.map_or("", |reason| self.text(reason))))
+        executor.removed.map(|_| {
+            Ending::of(
+                executor
+                    .removed_reason
+                    .map_or("", |reason| self.text(reason)),
+            )
+        })
     }
 
     /// A vendor's setting that lets executors run clean-up code as they exit. Only the setting reaches the log.
     pub fn shutdown_cleaner(&self) -> Option<String> {
-        self.setting(CLEANER).filter(|on| on.eq_ignore_ascii_case("true")).map(|_| {
-            let timeout = self.setting(&format!("{CLEANER}.max.timeout")).unwrap_or("not set");
-            format!("shutdown cleaner on, timeout {timeout}")
-        })
+        self.setting(CLEANER)
+            .filter(|on| on.eq_ignore_ascii_case("true"))
+            .map(|_| {
+                let timeout = self
+                    .setting(&format!("{CLEANER}.max.timeout"))
+                    .unwrap_or("not set");
+                format!("shutdown cleaner on, timeout {timeout}")
+            })
     }
 
     /// The heap that the executor was given, in bytes.
     pub fn heap_size(&self, executor: &Executor) -> Option<i64> {
         let is_driver = self.text(executor.id) == crate::event::DRIVER;
-        let profile = self.resource_profiles.get(&executor.resource_profile).filter(|_| !is_driver);
+        let profile = self
+            .resource_profiles
+            .get(&executor.resource_profile)
+            .filter(|_| !is_driver);
         let from_profile = profile
             .and_then(|profile| profile.executor.get("memory"))
             .map(|memory| (memory.amount as i64).saturating_mul(crate::units::MIB));
-        let setting = || self.setting(if is_driver { "spark.driver.memory" } else { "spark.executor.memory" });
-        from_profile.or_else(|| crate::units::spark_size(setting().unwrap_or("1g"), crate::units::MIB))
+        let setting = || {
+            self.setting(if is_driver {
+                "spark.driver.memory"
+            } else {
+                "spark.executor.memory"
+            })
+        };
+        from_profile
+            .or_else(|| crate::units::spark_size(setting().unwrap_or("1g"), crate::units::MIB))
     }
 }
 
@@ -130,8 +178,14 @@ mod tests {
         for (reason, ending) in [
             ("Command exited with code 137", Killed),
             ("Command exited with code 52", OutOfHeap),
-            ("Container killed by YARN for exceeding physical memory limits. 9 GB of 9 GB used.", OverMemoryLimit),
-            ("Container from a bad node: c_1 on host: h. Exit status: 143. Diagnostics: killed", Terminated),
+            (
+                "Container killed by YARN for exceeding physical memory limits. 9 GB of 9 GB used.",
+                OverMemoryLimit,
+            ),
+            (
+                "Container from a bad node: c_1 on host: h. Exit status: 143. Diagnostics: killed",
+                Terminated,
+            ),
             (
                 "Container marked as failed: c_1 on host: h. Exit status: -100. Diagnostics: Container released on a *lost* node",
                 BadNode,
@@ -143,14 +197,23 @@ mod tests {
             ("Container c_1 on host: h was preempted.", Preempted),
             ("Executor heartbeat timed out after 130000 ms", Heartbeat),
             ("Executor killed by driver.", Released),
-            ("Executor decommission: worker decommissioned", Decommissioned),
+            (
+                "Executor decommission: worker decommissioned",
+                Decommissioned,
+            ),
             (
                 "Remote RPC client disassociated. Likely due to containers exceeding thresholds, or network issues.",
                 Disconnected,
             ),
             ("something new", Unknown),
-            ("Container from a bad node: c_1 on host: autoscale0. Exit status: 137.", Killed),
-            ("The pod idle-preempt-exec-1 exited with exit code 1", Exited(1)),
+            (
+                "Container from a bad node: c_1 on host: autoscale0. Exit status: 137.",
+                Killed,
+            ),
+            (
+                "The pod idle-preempt-exec-1 exited with exit code 1",
+                Exited(1),
+            ),
         ] {
             assert_eq!(Ending::of(reason), ending, "{reason}");
         }

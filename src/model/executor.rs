@@ -19,7 +19,14 @@ pub struct Memory {
 impl Memory {
     /// Never goes below zero.
     pub(super) fn add(&mut self, bytes: i64, off_heap: bool) {
-        for part in [&mut self.total, if off_heap { &mut self.off_heap } else { &mut self.on_heap }] {
+        for part in [
+            &mut self.total,
+            if off_heap {
+                &mut self.off_heap
+            } else {
+                &mut self.on_heap
+            },
+        ] {
             *part = part.saturating_add(bytes).max(0);
         }
     }
@@ -66,6 +73,9 @@ pub struct Executor {
 impl Executor {
     /// `None` where no sample was taken, which Spark records as zero.
     pub fn peak(&self, metric: &str) -> Option<i64> {
-        self.peaks.as_ref().map(|peaks| peaks.get(metric)).filter(|peak| *peak > 0)
+        self.peaks
+            .as_ref()
+            .map(|peaks| peaks.get(metric))
+            .filter(|peak| *peak > 0)
     }
 }

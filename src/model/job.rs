@@ -45,6 +45,8 @@ pub struct Job {
 impl Job {
     /// What its author called it, else where it was called from.
     pub fn title(&self) -> Sym {
-        self.description.filter(|description| *description != Sym::default()).unwrap_or(self.name)
+        self.description
+            .filter(|description| *description != Sym::default())
+            .unwrap_or(self.name)
     }
 }

@@ -102,7 +102,10 @@ impl Application {
     }
 
     pub fn started(&self) -> Option<i64> {
-        self.start.as_ref().map(|start| start.time).or(self.span.map(|(first, _)| first))
+        self.start
+            .as_ref()
+            .map(|start| start.time)
+            .or(self.span.map(|(first, _)| first))
     }
 
     /// The time of the latest event, which stands in for the end of whatever has none.
@@ -128,14 +131,18 @@ impl Application {
     }
 
     pub fn stage(&self, key: StageKey) -> Option<&Stage> {
-        self.stage_place(key).map(|place| &*self.stages[place as usize])
+        self.stage_place(key)
+            .map(|place| &*self.stages[place as usize])
     }
 
     /// The stage that `7.1` names; `7` is its latest attempt.
     pub fn stage_labelled(&self, label: &str) -> Option<&Stage> {
         match label.split_once('.') {
             Some((id, attempt)) => self.stage((id.parse().ok()?, attempt.parse().ok()?)),
-            None => self.attempts(label.parse().ok()?).next_back().map(|place| &*self.stages[place as usize]),
+            None => self
+                .attempts(label.parse().ok()?)
+                .next_back()
+                .map(|place| &*self.stages[place as usize]),
         }
     }
 
@@ -145,17 +152,26 @@ impl Application {
 
     /// The places of a stage's attempts, the earliest first.
     pub fn attempts(&self, stage_id: i32) -> impl DoubleEndedIterator<Item = u32> {
-        self.stage_places.range((stage_id, 0)..=(stage_id, i32::MAX)).map(|(_, place)| *place)
+        self.stage_places
+            .range((stage_id, 0)..=(stage_id, i32::MAX))
+            .map(|(_, place)| *place)
     }
 
     /// Every attempt of the stages that the job lists.
     pub fn stages_of<'a>(&'a self, job: &'a Job) -> impl DoubleEndedIterator<Item = &'a Stage> {
-        job.stage_ids.iter().flat_map(|id| self.attempts(*id)).map(|place| &*self.stages[place as usize])
+        job.stage_ids
+            .iter()
+            .flat_map(|id| self.attempts(*id))
+            .map(|place| &*self.stages[place as usize])
     }
 
     /// Whether the stage ran for a batch of a streaming query.
     pub fn is_of_batch(&self, stage: &Stage) -> bool {
-        stage.jobs.iter().filter_map(|job| self.job(*job)).any(|job| job.batch.is_some())
+        stage
+            .jobs
+            .iter()
+            .filter_map(|job| self.job(*job))
+            .any(|job| job.batch.is_some())
     }
 
     /// The places of all stages, by id and attempt.
@@ -165,7 +181,9 @@ impl Application {
 
     /// The latest life of the executor.
     pub fn executor(&self, id: Sym) -> Option<&Executor> {
-        self.executor_places.get(&id).map(|place| &self.executors[*place as usize])
+        self.executor_places
+            .get(&id)
+            .map(|place| &self.executors[*place as usize])
     }
 
     pub fn failure(&self, id: FailureId) -> &Failure {
@@ -187,8 +205,11 @@ impl Application {
 
     /// The rows of a stage's tasks, in the order in which they ended.
     pub fn task_rows(&self, stage: StageKey) -> &[u32] {
-        let index = self.rows_by_stage.get_or_init(|| task::RowsByStage::of(self));
-        self.stage_place(stage).map_or(&[], |place| index.rows(place))
+        let index = self
+            .rows_by_stage
+            .get_or_init(|| task::RowsByStage::of(self));
+        self.stage_place(stage)
+            .map_or(&[], |place| index.rows(place))
     }
 
     pub fn tasks_of(&self, stage: StageKey) -> impl Iterator<Item = Task<'_>> + Clone {

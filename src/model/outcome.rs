@@ -39,7 +39,11 @@ pub struct Outcome {
 
 impl Application {
     fn error_of(&self, job: &Job) -> &str {
-        job.failure.map_or("", |failure| self.text(self.failure(failure).text)).lines().next().unwrap_or("")
+        job.failure
+            .map_or("", |failure| self.text(self.failure(failure).text))
+            .lines()
+            .next()
+            .unwrap_or("")
     }
 
     /// Spark logs a cancel as a failure with one of a few wordings.
@@ -48,7 +52,9 @@ impl Application {
         let id = format!("Job {} cancelled", job.id);
         job.status == Status::Failed
             && !error.starts_with("Job aborted")
-            && (error.contains(&id) || error.contains("SPARK_JOB_CANCELLED") || error.starts_with("Job cancelled"))
+            && (error.contains(&id)
+                || error.contains("SPARK_JOB_CANCELLED")
+                || error.starts_with("Job cancelled"))
     }
 
     /// Whether the job was cancelled because its streaming query was told to stop, which is how a stream ends.
@@ -61,28 +67,50 @@ impl Application {
 
     pub fn outcome(&self) -> Outcome {
         let jobs = || self.jobs.iter().map(|job| &**job);
-        let (cancelled, failed): (Vec<_>, Vec<_>) =
-            jobs().filter(|job| job.status == Status::Failed).partition(|job| self.is_cancelled(job));
+        let (cancelled, failed): (Vec<_>, Vec<_>) = jobs()
+            .filter(|job| job.status == Status::Failed)
+            .partition(|job| self.is_cancelled(job));
         // Adaptive execution cancels jobs that it no longer needs, so a cancel counts only if nothing ended after it.
-        let last = jobs().filter(|job| job.status != Status::Running).max_by_key(|job| job.line);
-        let final_cancel = last.filter(|job| self.is_cancelled(job) && !self.is_stopped_stream(job));
+        let last = jobs()
+            .filter(|job| job.status != Status::Running)
+            .max_by_key(|job| job.line);
+        let final_cancel =
+            last.filter(|job| self.is_cancelled(job) && !self.is_stopped_stream(job));
         let (verdict, job) = match (failed.iter().max_by_key(|job| job.line), self.end) {
             (Some(job), _) => (Verdict::Failed, Some(*job)),
             (None, None) => (Verdict::Unfinished, None),
             (None, Some(_)) if final_cancel.is_some() => (Verdict::Cancelled, final_cancel),
-            (None, Some(end)) if end.exit_code.is_some_and(|code| code != 0) => (Verdict::Failed, None),
-            (None, Some(_)) if jobs().any(|job| job.status == Status::Running) => (Verdict::Unfinished, None),
+            (None, Some(end)) if end.exit_code.is_some_and(|code| code != 0) => {
+                (Verdict::Failed, None)
+            }
+            (None, Some(_)) if jobs().any(|job| job.status == Status::Running) => {
+                (Verdict::Unfinished, None)
+            }
             (None, Some(_)) => (Verdict::Succeeded, None),
         };
         let troubled = self.stages.iter().filter(|stage| stage.tasks.failed > 0);
         let commonest = || {
-            let groups = self.failure_groups(troubled.clone().flat_map(|stage| self.tasks_of(stage.key())));
-            groups.first().map(|group| group.failure).filter(|failure| !self.failure(*failure).is_kill())
+            let groups = self.failure_groups(
+                troubled
+                    .clone()
+                    .flat_map(|stage| self.tasks_of(stage.key())),
+            );
+            groups
+                .first()
+                .map(|group| group.failure)
+                .filter(|failure| !self.failure(*failure).is_kill())
         };
-        let exit = self.end.and_then(|end| end.exit_code).filter(|_| verdict == Verdict::Failed && job.is_none());
+        let exit = self
+            .end
+            .and_then(|end| end.exit_code)
+            .filter(|_| verdict == Verdict::Failed && job.is_none());
         let cause = match exit {
-            Some(code) => Some(format!("The driver exited with code {code}, though no job failed")),
-            None => self.cause(job.and_then(|job| job.failure).or_else(commonest)).map(str::to_owned),
+            Some(code) => Some(format!(
+                "The driver exited with code {code}, though no job failed"
+            )),
+            None => self
+                .cause(job.and_then(|job| job.failure).or_else(commonest))
+                .map(str::to_owned),
         };
         Outcome {
             verdict,

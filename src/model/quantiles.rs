@@ -2,7 +2,9 @@
 
 /// The value at rank `min(floor(q * n), n - 1)` for each `q`, with no interpolation. Reorders `values`.
 pub fn quantiles(values: &mut [i64], at: &[f64]) -> Vec<i64> {
-    let Some(last) = values.len().checked_sub(1) else { return vec![0; at.len()] };
+    let Some(last) = values.len().checked_sub(1) else {
+        return vec![0; at.len()];
+    };
     if values.iter().all(|value| *value == values[0]) {
         return vec![values[0]; at.len()];
     }
@@ -21,6 +23,9 @@ pub fn quantiles(values: &mut [i64], at: &[f64]) -> Vec<i64> {
 mod tests {
     #[test]
     fn ranks_are_floored_and_may_come_in_any_order() {
-        assert_eq!(super::quantiles(&mut [40, 10, 30, 20], &[0.0, 0.5, 1.0, 0.25, 0.74]), [10, 30, 40, 20, 30]);
+        assert_eq!(
+            super::quantiles(&mut [40, 10, 30, 20], &[0.0, 0.5, 1.0, 0.25, 0.74]),
+            [10, 30, 40, 20, 30]
+        );
     }
 }

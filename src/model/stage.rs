@@ -60,7 +60,11 @@ impl Stage {
 
     /// `7`, or `7.1` for a later attempt.
     pub fn label(&self) -> String {
-        if self.attempt == 0 { self.id.to_string() } else { format!("{}.{}", self.id, self.attempt) }
+        if self.attempt == 0 {
+            self.id.to_string()
+        } else {
+            format!("{}.{}", self.id, self.attempt)
+        }
     }
 
     pub fn has_run(&self) -> bool {
@@ -69,6 +73,8 @@ impl Stage {
 
     /// Spark before 2.2 may log a submission without its time.
     pub fn started(&self) -> Option<i64> {
-        self.submitted.or(self.first_launch).filter(|_| self.has_run())
+        self.submitted
+            .or(self.first_launch)
+            .filter(|_| self.has_run())
     }
 }

@@ -88,7 +88,10 @@ impl Stream {
     }
 
     pub fn ran(&self, job: &Job) -> bool {
-        let during = |time| self.started.is_none_or(|start| start <= time) && self.ended.is_none_or(|end| time <= end);
+        let during = |time| {
+            self.started.is_none_or(|start| start <= time)
+                && self.ended.is_none_or(|end| time <= end)
+        };
         job.batch.is_some_and(|(id, _)| id == self.id)
             && (job.group == Some(self.run_id) || job.submitted.is_some_and(during))
     }
@@ -104,15 +107,26 @@ pub struct Mode {
 
 impl Application {
     pub fn mode_of(&self, job: &Job) -> Mode {
-        let plan = job.sql_id.filter(|_| job.batch.is_some()).and_then(|id| self.plan(self.execution(id)?));
+        let plan = job
+            .sql_id
+            .filter(|_| job.batch.is_some())
+            .and_then(|id| self.plan(self.execution(id)?));
         plan.map_or(Mode::default(), |plan| Mode {
-            real_time: plan.operators.iter().any(|operator| self.text(operator.name).contains("RealTimeStreamScan")),
+            real_time: plan
+                .operators
+                .iter()
+                .any(|operator| self.text(operator.name).contains("RealTimeStreamScan")),
             streaming_shuffle: plan.is_pipelined,
         })
     }
 
     pub fn stream_mode(&self, stream: &Stream) -> Mode {
-        let modes = self.jobs.iter().filter(|job| stream.ran(job)).take(8).map(|job| self.mode_of(job));
+        let modes = self
+            .jobs
+            .iter()
+            .filter(|job| stream.ran(job))
+            .take(8)
+            .map(|job| self.mode_of(job));
         modes.fold(Mode::default(), |all, one| Mode {
             real_time: all.real_time || one.real_time,
             streaming_shuffle: all.streaming_shuffle || one.streaming_shuffle,
@@ -122,9 +136,16 @@ impl Application {
     /// The mode in words, with the checksum setting where it applies.
     pub fn describe_mode(&self, mode: Mode) -> String {
         const CHECKSUM: &str = "spark.shuffle.streaming.checksum.enabled";
-        let kind = if mode.real_time { "Real-Time Mode" } else { "micro-batch" };
+        let kind = if mode.real_time {
+            "Real-Time Mode"
+        } else {
+            "micro-batch"
+        };
         match mode.streaming_shuffle {
-            true => format!("{kind}, streaming shuffle ({CHECKSUM}={})", self.setting(CHECKSUM).unwrap_or("default")),
+            true => format!(
+                "{kind}, streaming shuffle ({CHECKSUM}={})",
+                self.setting(CHECKSUM).unwrap_or("default")
+            ),
             false => kind.into(),
         }
     }

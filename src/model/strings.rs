@@ -12,7 +12,9 @@ use crate::event::Text;
 use crate::secrets;
 
 /// A string in an application's [`Strings`]. The default is the empty string.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Sym(pub(super) u32);
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -33,17 +35,29 @@ impl Default for Strings {
 
 impl Strings {
     pub fn new(reveal: bool) -> Self {
-        Self { texts: vec!["".into()], reveal, lookup: HashTable::new() }
+        Self {
+            texts: vec!["".into()],
+            reveal,
+            lookup: HashTable::new(),
+        }
     }
 
     /// Any text from the log, as it may be shown.
     pub fn shown<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        if self.reveal { text.into() } else { secrets::mask_urls(text) }
+        if self.reveal {
+            text.into()
+        } else {
+            secrets::mask_urls(text)
+        }
     }
 
     /// A setting's value, as it may be shown.
     pub fn setting<'a>(&self, key: &str, value: &'a str) -> Cow<'a, str> {
-        if self.reveal { value.into() } else { secrets::mask_setting(key, value) }
+        if self.reveal {
+            value.into()
+        } else {
+            secrets::mask_setting(key, value)
+        }
     }
 
     /// Masks a text that is kept outside this table.
@@ -63,13 +77,21 @@ impl Strings {
             let hash = |id: &u32| FxBuildHasher.hash_one(&*texts[*id as usize]);
             lookup.insert_unique(hash(&id), id, hash);
         }
-        lookup.find(FxBuildHasher.hash_one(text), |id| &*texts[*id as usize] == text).map(|id| Sym(*id))
+        lookup
+            .find(FxBuildHasher.hash_one(text), |id| {
+                &*texts[*id as usize] == text
+            })
+            .map(|id| Sym(*id))
     }
 
     pub fn intern(&mut self, text: &str) -> Sym {
         self.find(text).unwrap_or_else(|| {
             let shown = self.shown(text);
-            let known = if shown == text { None } else { self.find(&shown) };
+            let known = if shown == text {
+                None
+            } else {
+                self.find(&shown)
+            };
             known.unwrap_or_else(|| {
                 self.texts.push(shown.into());
                 Sym(self.texts.len() as u32 - 1)

@@ -57,7 +57,13 @@ impl Tasks {
         self.len() == 0
     }
 
-    pub(super) fn push(&mut self, strings: &mut Strings, info: &TaskInfo, end: Option<&TaskEnd>, placed: Placed) {
+    pub(super) fn push(
+        &mut self,
+        strings: &mut Strings,
+        info: &TaskInfo,
+        end: Option<&TaskEnd>,
+        placed: Placed,
+    ) {
         let finished = end.is_some() && info.finished != 0;
         let flags = [
             (info.speculative, SPECULATIVE),
@@ -74,13 +80,29 @@ impl Tasks {
             (Field::Attempt, info.attempt.into()),
             (Field::Partition, info.partition.into()),
             (Field::Launched, info.launched),
-            (Field::Duration, if finished { info.finished - info.launched } else { 0 }),
+            (
+                Field::Duration,
+                if finished {
+                    info.finished - info.launched
+                } else {
+                    0
+                },
+            ),
             (Field::GettingResult, info.getting_result),
             (Field::Executor, placed.executor.0.into()),
             (Field::Host, strings.intern(&info.host).0.into()),
             (Field::Locality, strings.intern(&info.locality).0.into()),
-            (Field::Flags, flags.into_iter().map(|(set, flag)| i64::from(set) * flag).sum()),
-            (Field::Failure, placed.failure.map_or(0, |failure| i64::from(failure.0) + 1)),
+            (
+                Field::Flags,
+                flags
+                    .into_iter()
+                    .map(|(set, flag)| i64::from(set) * flag)
+                    .sum(),
+            ),
+            (
+                Field::Failure,
+                placed.failure.map_or(0, |failure| i64::from(failure.0) + 1),
+            ),
             (Field::Line, placed.line as i64),
         ] {
             row[field as usize] = value;
@@ -88,7 +110,8 @@ impl Tasks {
         if let Some(end) = end {
             row[FIRST_METRIC..][..Metric::COUNT].copy_from_slice(&end.metrics.0);
         }
-        self.0.push(row, end.map_or(&[], |end| end.updates.packed()));
+        self.0
+            .push(row, end.map_or(&[], |end| end.updates.packed()));
     }
 }
 
@@ -143,7 +166,11 @@ impl<'a> Task<'a> {
 
     /// Up to the latest event, for a task that has not ended.
     pub fn duration(self) -> i64 {
-        if self.is_finished() { self.get(Field::Duration) } else { self.app.last_time() - self.launched() }
+        if self.is_finished() {
+            self.get(Field::Duration)
+        } else {
+            self.app.last_time() - self.launched()
+        }
     }
 
     pub fn ended(self) -> i64 {
@@ -186,7 +213,9 @@ impl<'a> Task<'a> {
     }
 
     pub fn failure(self) -> Option<FailureId> {
-        (self.get(Field::Failure) as u32).checked_sub(1).map(FailureId)
+        (self.get(Field::Failure) as u32)
+            .checked_sub(1)
+            .map(FailureId)
     }
 
     /// The line of its latest event.
@@ -196,11 +225,16 @@ impl<'a> Task<'a> {
 
     #[inline]
     pub fn metric(self, metric: Metric) -> i64 {
-        self.app.tasks.0.get(self.row as usize, FIRST_METRIC + metric as usize)
+        self.app
+            .tasks
+            .0
+            .get(self.row as usize, FIRST_METRIC + metric as usize)
     }
 
     pub fn metrics(self) -> Metrics {
-        Metrics(std::array::from_fn(|metric| self.metric(Metric::ALL[metric])))
+        Metrics(std::array::from_fn(|metric| {
+            self.metric(Metric::ALL[metric])
+        }))
     }
 
     /// Its share of each SQL metric, by accumulator id.
@@ -209,18 +243,29 @@ impl<'a> Task<'a> {
     }
 
     pub fn measure(self, measure: Measure) -> i64 {
-        let sum =
-            |metrics: &[Metric]| metrics.iter().fold(0i64, |sum, metric| sum.saturating_add(self.metric(*metric)));
+        let sum = |metrics: &[Metric]| {
+            metrics
+                .iter()
+                .fold(0i64, |sum, metric| sum.saturating_add(self.metric(*metric)))
+        };
         match measure {
             Measure::Duration => self.duration(),
             Measure::Metric(metric) => self.metric(metric),
             Measure::ShuffleRead => sum(&[Metric::LocalBytes, Metric::RemoteBytes]),
             Measure::ShuffleBlocks => sum(&[Metric::LocalBlocks, Metric::RemoteBlocks]),
-            Measure::GettingResultTime => self.result_fetch_start().map_or(0, |start| self.ended() - start),
+            Measure::GettingResultTime => self
+                .result_fetch_start()
+                .map_or(0, |start| self.ended() - start),
             Measure::SchedulerDelay if !self.is_finished() => 0,
             Measure::SchedulerDelay => {
-                let working = sum(&[Metric::RunTime, Metric::DeserializeTime, Metric::ResultSerializationTime]);
-                (self.duration() - self.measure(Measure::GettingResultTime)).saturating_sub(working).max(0)
+                let working = sum(&[
+                    Metric::RunTime,
+                    Metric::DeserializeTime,
+                    Metric::ResultSerializationTime,
+                ]);
+                (self.duration() - self.measure(Measure::GettingResultTime))
+                    .saturating_sub(working)
+                    .max(0)
             }
         }
     }
@@ -278,7 +323,9 @@ impl Measure {
         match self {
             Self::Metric(metric) => Some(totals[metric]),
             Self::ShuffleRead => Some(totals.shuffle_read()),
-            Self::ShuffleBlocks => Some(totals[Metric::LocalBlocks].saturating_add(totals[Metric::RemoteBlocks])),
+            Self::ShuffleBlocks => {
+                Some(totals[Metric::LocalBlocks].saturating_add(totals[Metric::RemoteBlocks]))
+            }
             Self::Duration | Self::SchedulerDelay | Self::GettingResultTime => None,
         }
     }
@@ -293,7 +340,10 @@ pub(super) struct RowsByStage {
 
 impl RowsByStage {
     pub fn of(app: &Application) -> Self {
-        let places = || app.all_tasks().map(|task| (task.row, task.get(Field::StagePlace) as usize));
+        let places = || {
+            app.all_tasks()
+                .map(|task| (task.row, task.get(Field::StagePlace) as usize))
+        };
         let mut ends = vec![0u32; app.stages.len() + 1];
         places().for_each(|(_, place)| ends[place + 1] += 1);
         (1..ends.len()).for_each(|place| ends[place] += ends[place - 1]);
@@ -307,7 +357,9 @@ impl RowsByStage {
     }
 
     pub fn rows(&self, place: u32) -> &[u32] {
-        let start = place.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
+        let start = place
+            .checked_sub(1)
+            .map_or(0, |before| self.ends[before as usize]);
         &self.rows[start as usize..self.ends[place as usize] as usize]
     }
 }

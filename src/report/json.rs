@@ -11,7 +11,11 @@ use crate::text;
 struct TerminalSafe;
 
 impl Formatter for TerminalSafe {
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, mut fragment: &str) -> io::Result<()> {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        mut fragment: &str,
+    ) -> io::Result<()> {
         if fragment.bytes().any(|byte| byte >= 0x7f) {
             while let Some((at, c)) = fragment.char_indices().find(|(_, c)| text::is_unsafe(*c)) {
                 write!(out, "{}\\u{:04x}", &fragment[..at], u32::from(c))?;
@@ -23,7 +27,12 @@ impl Formatter for TerminalSafe {
 }
 
 pub fn value(out: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) {
-    value.serialize(&mut serde_json::Serializer::with_formatter(out, TerminalSafe)).expect("values have string keys");
+    value
+        .serialize(&mut serde_json::Serializer::with_formatter(
+            out,
+            TerminalSafe,
+        ))
+        .expect("values have string keys");
 }
 
 pub struct Object<'a> {
@@ -34,7 +43,10 @@ pub struct Object<'a> {
 impl Object<'_> {
     pub fn write(out: &mut Vec<u8>, fill: impl FnOnce(&mut Object)) {
         out.push(b'{');
-        fill(&mut Object { out, is_empty: true });
+        fill(&mut Object {
+            out,
+            is_empty: true,
+        });
         out.push(b'}');
     }
 
@@ -109,7 +121,11 @@ pub fn write_items<T>(
     let mut line = Vec::new();
     for item in items {
         line.clear();
-        line.extend(if std::mem::replace(&mut is_begun, true) { b",\n" } else { b"[\n" });
+        line.extend(if std::mem::replace(&mut is_begun, true) {
+            b",\n"
+        } else {
+            b"[\n"
+        });
         Object::write(&mut line, |object| fill(object, item));
         out.write_all(&line)?;
     }

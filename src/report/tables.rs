@@ -38,7 +38,17 @@ pub struct Part {
 
 impl<'a> Report<'a> {
     pub fn new(table: &'a Table, rows: &'a [u32], zone: &'a Zone) -> Self {
-        Self { table, rows, columns: None, zone, width: None, part: Part { is_last: true, ..Part::default() } }
+        Self {
+            table,
+            rows,
+            columns: None,
+            zone,
+            width: None,
+            part: Part {
+                is_last: true,
+                ..Part::default()
+            },
+        }
     }
 
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
@@ -60,18 +70,23 @@ impl<'a> Report<'a> {
         match (format, self.rows.first()) {
             (Format::Csv, _) => self.write_csv(out),
             (Format::Json, None) => writeln!(out, "null"),
-            (Format::Json, Some(&row)) => json::write_object(out, |object| self.json_fields()(object, row)),
+            (Format::Json, Some(&row)) => {
+                json::write_object(out, |object| self.json_fields()(object, row))
+            }
             (Format::Table, None) => Ok(()),
             (Format::Table, Some(&row)) => {
-                let columns = self
-                    .columns
-                    .clone()
-                    .unwrap_or_else(|| Fit::new(self.table, self.zone).columns(self.table, Rank::Low));
+                let columns = self.columns.clone().unwrap_or_else(|| {
+                    Fit::new(self.table, self.zone).columns(self.table, Rank::Low)
+                });
                 let heading = |column: usize| self.table.columns[column].heading(self.zone);
-                let width = columns.iter().map(|column| heading(*column).len()).max().unwrap_or(0);
+                let width = columns
+                    .iter()
+                    .map(|column| heading(*column).len())
+                    .max()
+                    .unwrap_or(0);
                 columns.into_iter().try_for_each(|column| {
-                    let value =
-                        text::block(self.shown(row, column).trim_end()).replace('\n', &format!("\n{:width$}  ", ""));
+                    let value = text::block(self.shown(row, column).trim_end())
+                        .replace('\n', &format!("\n{:width$}  ", ""));
                     let line = format!("{:width$}  {value}", heading(column));
                     writeln!(out, "{}", line.trim_end())
                 })
@@ -80,8 +95,14 @@ impl<'a> Report<'a> {
     }
 
     fn keyed_columns(&self) -> Vec<(usize, String)> {
-        let columns = self.columns.clone().unwrap_or_else(|| (0..self.table.columns.len()).collect());
-        columns.into_iter().map(|column| (column, self.table.columns[column].key())).collect()
+        let columns = self
+            .columns
+            .clone()
+            .unwrap_or_else(|| (0..self.table.columns.len()).collect());
+        columns
+            .into_iter()
+            .map(|column| (column, self.table.columns[column].key()))
+            .collect()
     }
 
     /// Writes a row's cells into a JSON object.
@@ -108,15 +129,22 @@ impl<'a> Report<'a> {
             csv::ErrorKind::Io(error) => error,
             other => io::Error::other(format!("{other:?}")),
         };
-        let (mut csv, columns, mut digits) = (csv::Writer::from_writer(out), self.keyed_columns(), itoa::Buffer::new());
+        let (mut csv, columns, mut digits) = (
+            csv::Writer::from_writer(out),
+            self.keyed_columns(),
+            itoa::Buffer::new(),
+        );
         if !self.part.is_later {
-            csv.write_record(columns.iter().map(|(_, key)| key)).map_err(unwrapped)?;
+            csv.write_record(columns.iter().map(|(_, key)| key))
+                .map_err(unwrapped)?;
         }
         for &row in self.rows {
             for (column, _) in &columns {
                 match self.table.cell(row, *column) {
                     Cell::Empty => csv.write_field(""),
-                    Cell::Number(number) | Cell::Amount(number, _) => csv.write_field(digits.format(number)),
+                    Cell::Number(number) | Cell::Amount(number, _) => {
+                        csv.write_field(digits.format(number))
+                    }
                     Cell::Decimal(number) => csv.write_field(number.to_string()),
                     Cell::Text(text) => csv.write_field(&*text::spreadsheet_cell(&text)),
                     Cell::Flag(flag) => csv.write_field(if flag { "true" } else { "false" }),
@@ -133,29 +161,50 @@ impl<'a> Report<'a> {
     }
 
     fn shown(&self, row: u32, column: usize) -> std::borrow::Cow<'a, str> {
-        self.table.cell(row, column).show(self.table.columns[column].kind, self.zone)
+        self.table
+            .cell(row, column)
+            .show(self.table.columns[column].kind, self.zone)
     }
 
     fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
         let (table, mut fit) = (self.table, Fit::new(self.table, self.zone));
-        let columns = self.columns.clone().unwrap_or_else(|| fit.columns(table, Rank::Low));
+        let columns = self
+            .columns
+            .clone()
+            .unwrap_or_else(|| fit.columns(table, Rank::Low));
         fit.measure(table, self.rows.iter().copied(), &columns, self.zone);
         let room = self.width.filter(|_| self.columns.is_none());
         let layout = match room {
             Some(room) => fit.within(table, room, GAP, None),
-            None => columns.into_iter().map(|column| (column, fit.widths[column])).collect(),
+            None => columns
+                .into_iter()
+                .map(|column| (column, fit.widths[column]))
+                .collect(),
         };
         let mut line = String::new();
-        for row in (!self.part.is_later).then_some(None).into_iter().chain(self.rows.iter().map(Some)) {
+        for row in (!self.part.is_later)
+            .then_some(None)
+            .into_iter()
+            .chain(self.rows.iter().map(Some))
+        {
             line.clear();
             for &(column, width) in &layout {
-                let content =
-                    row.map_or_else(|| table.columns[column].heading(self.zone).into(), |row| self.shown(*row, column));
+                let content = row.map_or_else(
+                    || table.columns[column].heading(self.zone).into(),
+                    |row| self.shown(*row, column),
+                );
                 // Only a terminal has an edge. In a pipe a long text is whole, and pushes the rest of its row along.
-                let content =
-                    if room.is_some() { table.columns[column].fit(&content, width) } else { text::line(&content) };
+                let content = if room.is_some() {
+                    table.columns[column].fit(&content, width)
+                } else {
+                    text::line(&content)
+                };
                 let spare = width.saturating_sub(text::width(&content));
-                let before = if table.columns[column].is_right_aligned() { spare } else { 0 };
+                let before = if table.columns[column].is_right_aligned() {
+                    spare
+                } else {
+                    0
+                };
                 line.extend(std::iter::repeat_n(' ', before));
                 line.push_str(&content);
                 line.extend(std::iter::repeat_n(' ', spare - before + GAP));

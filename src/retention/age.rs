@@ -17,12 +17,31 @@ pub(super) struct Cleaner<'a> {
 }
 
 impl<'a> Cleaner<'a> {
-    pub fn new(inventory: &'a Inventory, settings: &'a Settings, kin: &'a Kin, now: i64, model: Model) -> Self {
-        let is_unscanned = |qualified: &str| settings.unscanned.iter().any(|pattern| pattern.is_match(qualified));
+    pub fn new(
+        inventory: &'a Inventory,
+        settings: &'a Settings,
+        kin: &'a Kin,
+        now: i64,
+        model: Model,
+    ) -> Self {
+        let is_unscanned = |qualified: &str| {
+            settings
+                .unscanned
+                .iter()
+                .any(|pattern| pattern.is_match(qualified))
+        };
         let directories = inventory.directories.iter();
-        let unscanned =
-            directories.map(|it| model.first.has_directory_lists() && is_unscanned(&it.qualified)).collect();
-        Self { inventory, settings, kin, now, model, unscanned }
+        let unscanned = directories
+            .map(|it| model.first.has_directory_lists() && is_unscanned(&it.qualified))
+            .collect();
+        Self {
+            inventory,
+            settings,
+            kin,
+            now,
+            model,
+            unscanned,
+        }
     }
 
     pub fn is_unscanned(&self, entry: &Entry) -> bool {
@@ -49,7 +68,9 @@ impl<'a> Cleaner<'a> {
         let entry = &self.inventory.entries[at];
         let before = |limit: i64, rule| match entry.modified {
             earliest if earliest >= limit => Step::Spared,
-            earliest if earliest.saturating_add(self.inventory.slack) >= limit => Step::Perhaps(Doubt::Minute),
+            earliest if earliest.saturating_add(self.inventory.slack) >= limit => {
+                Step::Perhaps(Doubt::Minute)
+            }
             _ => Step::Deleted(rule),
         };
         let by_age = before(cutoff, Rule::Age);
@@ -60,17 +81,26 @@ impl<'a> Cleaner<'a> {
             _ if by_age == Step::Spared => by_age,
             // A new server times what is not completed from when it reads it, which only a maxAge of zero reaches.
             Mode::Restarted if !entry.is_completed() && self.settings.max_age > 0 => Step::Spared,
-            Mode::Restarted if !entry.is_completed() || is_in_doubt(entry) => Step::Perhaps(Doubt::Unseen),
+            Mode::Restarted if !entry.is_completed() || is_in_doubt(entry) => {
+                Step::Perhaps(Doubt::Unseen)
+            }
             _ if self.kin.has_twin(at) => Step::Perhaps(Doubt::Twin),
             _ => by_age,
         }
     }
 
     fn driver_log(&self, entry: &Entry) -> Step {
-        let Some(driver_logs) = self.settings.driver_logs.as_ref().filter(|it| it.cleaned) else { return Step::Spared };
-        let overdue_by = self.now.saturating_sub(driver_logs.max_age).saturating_sub(entry.modified);
+        let Some(driver_logs) = self.settings.driver_logs.as_ref().filter(|it| it.cleaned) else {
+            return Step::Spared;
+        };
+        let overdue_by = self
+            .now
+            .saturating_sub(driver_logs.max_age)
+            .saturating_sub(entry.modified);
         match self.model.mode {
-            Mode::Running if overdue_by >= driver_logs.interval + self.inventory.slack => Step::Deleted(Rule::Age),
+            Mode::Running if overdue_by >= driver_logs.interval + self.inventory.slack => {
+                Step::Deleted(Rule::Age)
+            }
             Mode::Running if overdue_by >= 0 => Step::Perhaps(Doubt::DriverClock),
             _ => Step::Spared,
         }

@@ -43,7 +43,13 @@ struct Seen {
 impl Reader {
     /// `optimized` says that the server leaves the end of an `.inprogress` log unread.
     pub fn read(&mut self, directory: &Node, entry: &Entry, optimized: bool) -> Contents {
-        let node = directory.child(&entry.name, Meta { size: entry.size, ..Meta::default() });
+        let node = directory.child(
+            &entry.name,
+            Meta {
+                size: entry.size,
+                ..Meta::default()
+            },
+        );
         let read = match entry.shape {
             Shape::Log { rolling: true, .. } => self.read_rolling(&node, optimized),
             _ => self.read_files(&[node], entry.is_in_progress(), optimized, false),
@@ -66,7 +72,9 @@ impl Reader {
         // A running server read the log before its last file was begun, but a new one passes over it.
         let in_doubt = sequence.ambiguous || sequence.last().meta.size == 0;
         let files = sequence.parts.into_iter().map(|part| part.file);
-        let files: Vec<_> = files.filter(|file| file.meta.size > 0 && file.meta.kind == Kind::File).collect();
+        let files: Vec<_> = files
+            .filter(|file| file.meta.size > 0 && file.meta.kind == Kind::File)
+            .collect();
         self.read_files(&files, sequence.in_progress, optimized, in_doubt)
     }
 
@@ -77,7 +85,9 @@ impl Reader {
         optimized: bool,
         mut in_doubt: bool,
     ) -> Result<Contents> {
-        let (Some(first), Some(last)) = (files.first(), files.last()) else { return Ok(Contents::NoId("it is empty")) };
+        let (Some(first), Some(last)) = (files.first(), files.last()) else {
+            return Ok(Contents::NoId("it is empty"));
+        };
         let head = first.open(Access::Peek)?;
         if !is_as_named(first, &head)? {
             // The server that wrote a compact file under the wrong name still knows the log.
@@ -92,29 +102,53 @@ impl Reader {
                 seen = self.search(&file.open(Access::Peek)?, |seen| seen.start.is_some())?;
             }
         }
-        let Some(AppStart { id: Some(id), attempt, name, .. }) = seen.start.map(|start| *start) else {
+        let Some(AppStart {
+            id: Some(id),
+            attempt,
+            name,
+            ..
+        }) = seen.start.map(|start| *start)
+        else {
             return Ok(Contents::NoId("it has no start event that gives one"));
         };
         let mut ended = None;
         if !(in_progress && optimized) {
-            let tail = if files.len() == 1 { head } else { last.open(Access::Peek)? };
-            ended = seen.ended.or(self.peeker.tail(&tail, true)?.and_then(|tail| tail.ended));
+            let tail = if files.len() == 1 {
+                head
+            } else {
+                last.open(Access::Peek)?
+            };
+            ended = seen
+                .ended
+                .or(self.peeker.tail(&tail, true)?.and_then(|tail| tail.ended));
             if ended.is_none() {
                 let whole = self.search(&tail, |seen| seen.ended.is_some())?;
                 // Spark's zstd reader alone stops quietly at a cut.
-                let throws = whole.garbled || (whole.damaged && named_codec(&last.name()) != Some(Codec::Zstd));
+                let throws = whole.garbled
+                    || (whole.damaged && named_codec(&last.name()) != Some(Codec::Zstd));
                 if throws && !in_progress {
                     return Ok(Contents::NoId("the server fails to read it to its end"));
                 }
                 ended = whole.ended;
             }
         }
-        Ok(Contents::Application(Box::new(Application { id, attempt, name, ended, in_doubt })))
+        Ok(Contents::Application(Box::new(Application {
+            id,
+            attempt,
+            name,
+            ended,
+            in_doubt,
+        })))
     }
 
     /// Reads the start and end events from the beginning of a file, until it has seen `enough`.
     fn search(&mut self, blob: &Arc<dyn Blob>, enough: impl Fn(&Seen) -> bool) -> io::Result<Seen> {
-        let Self { decoder, parser, text, .. } = self;
+        let Self {
+            decoder,
+            parser,
+            text,
+            ..
+        } = self;
         text.clear();
         let (mut seen, mut total) = (Seen::default(), 0);
         let mut look_at = |line: &[u8], seen: &mut Seen| {
@@ -138,6 +172,9 @@ impl Reader {
             !enough(&seen) && total < SEARCH_TEXT_BYTES
         })?;
         look_at(text, &mut seen);
-        Ok(Seen { damaged: !intact, ..seen })
+        Ok(Seen {
+            damaged: !intact,
+            ..seen
+        })
     }
 }

@@ -57,14 +57,29 @@ impl Cleaner<'_> {
     }
 
     fn count_records(&self, steps: &[Step]) -> Pass {
-        let excess = Range { least: -self.settings.max_num, most: -self.settings.max_num };
-        let mut pass = Pass { excess, ..Pass::default() };
+        let excess = Range {
+            least: -self.settings.max_num,
+            most: -self.settings.max_num,
+        };
+        let mut pass = Pass {
+            excess,
+            ..Pass::default()
+        };
         let is_running = self.model.mode == Mode::Running;
         // A new server's first count pass comes before its first look at driver logs.
-        let tracks_drivers = is_running && self.settings.driver_logs.as_ref().is_some_and(|it| it.cleaned);
+        let tracks_drivers = is_running
+            && self
+                .settings
+                .driver_logs
+                .as_ref()
+                .is_some_and(|it| it.cleaned);
         for (entry, step) in self.inventory.entries.iter().zip(steps) {
-            let lingers =
-                || entry.is_attempt() && self.model.counts_removed(self.inventory.directory(entry).has_scheme);
+            let lingers = || {
+                entry.is_attempt()
+                    && self
+                        .model
+                        .counts_removed(self.inventory.directory(entry).has_scheme)
+            };
             let (least, most) = match (entry.shape, *step) {
                 (Shape::DriverLog, _) => (tracks_drivers.into(), tracks_drivers.into()),
                 // It may be a record, and it may be what the pass takes instead of another.
@@ -89,12 +104,20 @@ impl Cleaner<'_> {
     /// Returns the horizon.
     fn take_oldest(&self, steps: &mut [Step], excess: Range) -> i64 {
         let mut apps = self.oldest_apps(steps, excess.most);
-        let shortest = self.last_visited(&mut apps, excess.least, |app| (app.time.least, app.logs.most));
-        let longest = self.last_visited(&mut apps, excess.most, |app| (app.time.most, app.logs.least));
+        let shortest = self.last_visited(&mut apps, excess.least, |app| {
+            (app.time.least, app.logs.most)
+        });
+        let longest = self.last_visited(&mut apps, excess.most, |app| {
+            (app.time.most, app.logs.least)
+        });
         let reaches = |last: &(i64, Cow<str>), time: i64, app: &App| {
-            time < last.0 || (time == last.0 && self.inventory.entries[app.first].app_id() <= last.1)
+            time < last.0
+                || (time == last.0 && self.inventory.entries[app.first].app_id() <= last.1)
         };
-        for app in apps.iter().filter(|app| reaches(&longest, app.time.least, app)) {
+        for app in apps
+            .iter()
+            .filter(|app| reaches(&longest, app.time.least, app))
+        {
             let is_visited = reaches(&shortest, app.time.most, app);
             for at in self.kin.family(app.first) {
                 let step = &mut steps[at];
@@ -116,9 +139,15 @@ impl Cleaner<'_> {
     fn oldest_apps(&self, steps: &[Step], excess: i64) -> Vec<App> {
         let entries = &self.inventory.entries;
         let is_left = |at: &usize| entries[*at].is_attempt() && !steps[*at].is_deleted();
-        let is_firm =
-            |at: usize| steps[at] == Step::Spared && !is_in_doubt(&entries[at]) && !self.is_unscanned(&entries[at]);
-        let (mut apps, mut seen) = (Vec::with_capacity(entries.len().min(excess as usize)), vec![false; entries.len()]);
+        let is_firm = |at: usize| {
+            steps[at] == Step::Spared
+                && !is_in_doubt(&entries[at])
+                && !self.is_unscanned(&entries[at])
+        };
+        let (mut apps, mut seen) = (
+            Vec::with_capacity(entries.len().min(excess as usize)),
+            vec![false; entries.len()],
+        );
         let (mut covered, mut bound) = (0, i64::MIN);
         for first in (0..entries.len()).filter(is_left) {
             if covered >= excess && entries[first].modified > bound {
@@ -135,18 +164,34 @@ impl Cleaner<'_> {
                 for twin in self.kin.twins(attempt) {
                     seen[twin] = true;
                     (firm, last) = (firm && is_firm(twin), last.max(twin));
-                    (all, any) = (all && entries[twin].is_completed(), any || may_be_completed(&entries[twin]));
+                    (all, any) = (
+                        all && entries[twin].is_completed(),
+                        any || may_be_completed(&entries[twin]),
+                    );
                 }
                 logs.least += i64::from(firm && all);
                 logs.most += i64::from(any);
                 newest = newest.max(last);
-                oldest_firm = if firm { Some(oldest_firm.map_or(last, |other| other.min(last))) } else { oldest_firm };
+                oldest_firm = if firm {
+                    Some(oldest_firm.map_or(last, |other| other.min(last)))
+                } else {
+                    oldest_firm
+                };
             }
-            let latest = entries[oldest_firm.unwrap_or(newest)].modified.saturating_add(self.inventory.slack);
+            let latest = entries[oldest_firm.unwrap_or(newest)]
+                .modified
+                .saturating_add(self.inventory.slack);
             if covered < excess && logs.least > 0 {
                 (covered, bound) = (covered + logs.least, bound.max(latest));
             }
-            apps.push(App { time: Range { least: entries[first].modified, most: latest }, logs, first });
+            apps.push(App {
+                time: Range {
+                    least: entries[first].modified,
+                    most: latest,
+                },
+                logs,
+                first,
+            });
         }
         apps
     }

@@ -72,19 +72,42 @@ pub(super) enum Hopeless {
 impl Entry {
     pub(super) fn new(directory: u32, name: OsString, shape: Shape, meta: &Meta) -> Self {
         let (name, modified) = (name.into_boxed_os_str(), meta.modified.unwrap_or_default());
-        Self { name, shape, modified, size: meta.size, directory, owner: 0, read: OnceLock::new(), hopeless: None }
+        Self {
+            name,
+            shape,
+            modified,
+            size: meta.size,
+            directory,
+            owner: 0,
+            read: OnceLock::new(),
+            hopeless: None,
+        }
     }
 
     /// A rolling directory stays [`Shape::Unknown`] until [`Entry::settle`] is given its files.
-    pub(super) fn listed(directory: u32, name: OsString, meta: &Meta, is_driver_log: bool) -> Entry {
-        let sizeless = Meta { modified: meta.modified, ..Meta::default() };
+    pub(super) fn listed(
+        directory: u32,
+        name: OsString,
+        meta: &Meta,
+        is_driver_log: bool,
+    ) -> Entry {
+        let sizeless = Meta {
+            modified: meta.modified,
+            ..Meta::default()
+        };
         let shape = match meta.kind {
             Kind::File if !is_driver_log => return Entry::file(directory, name, meta),
             Kind::File => return Entry::new(directory, name, Shape::DriverLog, meta),
             _ if is_driver_log => Shape::DriverLog,
             // To Hadoop a pipe is an empty file.
             Kind::Special => return Entry::file(directory, name, &sizeless),
-            Kind::Directory if name.as_encoded_bytes().starts_with(ROLLING_DIRECTORY.as_bytes()) => Shape::Unknown,
+            Kind::Directory
+                if name
+                    .as_encoded_bytes()
+                    .starts_with(ROLLING_DIRECTORY.as_bytes()) =>
+            {
+                Shape::Unknown
+            }
             Kind::Directory => Shape::OtherDirectory,
         };
         Entry::new(directory, name, shape, &sizeless)
@@ -96,10 +119,30 @@ impl Entry {
         if text.starts_with('.') {
             return Self::new(directory, name, Shape::Hidden, meta);
         }
-        let in_progress = text.strip_suffix(COMPACT).unwrap_or(&text).ends_with(IN_PROGRESS);
-        let unknown_codec = named_codec(&text).is_none().then_some(Hopeless::UnknownCodec);
-        let hopeless = if meta.size == 0 { Some(Hopeless::Empty) } else { unknown_codec };
-        Self { hopeless, ..Self::new(directory, name, Shape::Log { rolling: false, in_progress }, meta) }
+        let in_progress = text
+            .strip_suffix(COMPACT)
+            .unwrap_or(&text)
+            .ends_with(IN_PROGRESS);
+        let unknown_codec = named_codec(&text)
+            .is_none()
+            .then_some(Hopeless::UnknownCodec);
+        let hopeless = if meta.size == 0 {
+            Some(Hopeless::Empty)
+        } else {
+            unknown_codec
+        };
+        Self {
+            hopeless,
+            ..Self::new(
+                directory,
+                name,
+                Shape::Log {
+                    rolling: false,
+                    in_progress,
+                },
+                meta,
+            )
+        }
     }
 
     /// Makes it the rolling directory that holds `files`.
@@ -107,14 +150,18 @@ impl Entry {
         self.size = files.bytes;
         self.shape = files.sequence().map_or_else(Shape::Broken, |sequence| {
             self.modified = modified(sequence.last());
-            Shape::Log { rolling: true, in_progress: sequence.in_progress }
+            Shape::Log {
+                rolling: true,
+                in_progress: sequence.in_progress,
+            }
         });
     }
 
     /// `None` where it has not been read.
     pub fn contents(&self) -> Option<&Contents> {
         static EMPTY: Contents = Contents::NoId("it is empty");
-        static UNKNOWN_CODEC: Contents = Contents::NoId("what follows the last dot in its name is no codec");
+        static UNKNOWN_CODEC: Contents =
+            Contents::NoId("what follows the last dot in its name is no codec");
         match self.hopeless {
             Some(Hopeless::Empty) => Some(&EMPTY),
             Some(Hopeless::UnknownCodec) => Some(&UNKNOWN_CODEC),
@@ -148,12 +195,21 @@ impl Entry {
     }
 
     pub fn is_in_progress(&self) -> bool {
-        matches!(self.shape, Shape::Log { in_progress: true, .. })
+        matches!(
+            self.shape,
+            Shape::Log {
+                in_progress: true,
+                ..
+            }
+        )
     }
 
     /// Whether the server lists it as completed. One that has not been read is taken at its name.
     pub(super) fn is_completed(&self) -> bool {
-        self.is_attempt() && self.application().map_or(!self.is_in_progress(), |app| app.ended.is_some())
+        self.is_attempt()
+            && self
+                .application()
+                .map_or(!self.is_in_progress(), |app| app.ended.is_some())
     }
 
     /// From its start event, or else from its name.

@@ -43,7 +43,10 @@ impl Health {
 
 impl Plan {
     pub fn health(&self) -> Health {
-        let mut health = Health { max_items: self.settings.max_items, ..Health::default() };
+        let mut health = Health {
+            max_items: self.settings.max_items,
+            ..Health::default()
+        };
         let window = self.arrival_window();
         let mut arrivals = vec![0u64; self.inventory.directories.len()];
         for (entry, verdict) in self.judged() {
@@ -52,7 +55,9 @@ impl Plan {
                 Shape::Hidden | Shape::OtherDirectory => continue,
                 Shape::DriverLog => health.driver_logs.add(entry),
                 _ if verdict == Verdict::Delete => health.logs.add(entry),
-                _ => [&mut health.logs, &mut health.logs_after].into_iter().for_each(|amount| amount.add(entry)),
+                _ => [&mut health.logs, &mut health.logs_after]
+                    .into_iter()
+                    .for_each(|amount| amount.add(entry)),
             }
             arrivals[entry.directory as usize] +=
                 u64::from((0..=window).contains(&self.now.saturating_sub(entry.modified)));
@@ -60,40 +65,69 @@ impl Plan {
         health.backlog = self.backlog();
         let per_day = |arrivals: u64| arrivals as f64 * DAY as f64 / window as f64;
         let directories = self.inventory.directories.iter().zip(arrivals);
-        let of_logs = directories.clone().filter(|(directory, _)| !directory.holds_driver_logs);
+        let of_logs = directories
+            .clone()
+            .filter(|(directory, _)| !directory.holds_driver_logs);
         health.arrivals_per_day = per_day(of_logs.map(|(_, arrivals)| arrivals).sum());
         let limit = i64::try_from(health.max_items).unwrap_or(i64::MAX);
         let room = |(directory, arrivals): (&super::inventory::Directory, u64)| {
             let headroom = limit - directory.items as i64;
             let days_left = (arrivals > 0).then(|| headroom.max(0) as f64 / per_day(arrivals));
-            Health { fullest: directory.prefix.clone(), items: directory.items, headroom, days_left, ..health.clone() }
+            Health {
+                fullest: directory.prefix.clone(),
+                items: directory.items,
+                headroom,
+                days_left,
+                ..health.clone()
+            }
         };
-        directories.map(room).min_by_key(|it| (!it.is_short_of_room(), it.headroom)).unwrap_or(health)
+        directories
+            .map(room)
+            .min_by_key(|it| (!it.is_short_of_room(), it.headroom))
+            .unwrap_or(health)
     }
 
     /// How far back the directory still holds all that arrived.
     fn arrival_window(&self) -> i64 {
-        let oldest = self.judged().find(|(entry, _)| entry.is_log() && !entry.is_in_progress());
+        let oldest = self
+            .judged()
+            .find(|(entry, _)| entry.is_log() && !entry.is_in_progress());
         let span = oldest.map_or(DAY, |(entry, _)| self.now.saturating_sub(entry.modified));
         span.min(self.settings.max_age).clamp(HOUR, WEEK)
     }
 
     fn backlog(&self) -> Amount {
         let entries = &self.inventory.entries;
-        let last_run = self.now.saturating_sub(self.settings.interval).saturating_sub(self.inventory.slack);
+        let last_run = self
+            .now
+            .saturating_sub(self.settings.interval)
+            .saturating_sub(self.inventory.slack);
         let until = |time: i64| entries.partition_point(|entry| entry.modified < time);
         let expired = until(last_run.saturating_sub(self.settings.max_age));
         let mut backlog = Amount::default();
-        entries[..expired].iter().filter(|entry| entry.is_log()).for_each(|entry| backlog.add(entry));
+        entries[..expired]
+            .iter()
+            .filter(|entry| entry.is_log())
+            .for_each(|entry| backlog.add(entry));
         if entries.len() as i64 > self.settings.max_num {
             let left = &entries[expired..until(last_run).max(expired)];
-            let excess = left.iter().filter(|entry| entry.is_log()).count() as i64 - self.settings.max_num;
-            left.iter().filter(|it| it.is_completed()).take(excess.max(0) as usize).for_each(|it| backlog.add(it));
+            let excess =
+                left.iter().filter(|entry| entry.is_log()).count() as i64 - self.settings.max_num;
+            left.iter()
+                .filter(|it| it.is_completed())
+                .take(excess.max(0) as usize)
+                .for_each(|it| backlog.add(it));
         }
         if let Some(drivers) = self.settings.driver_logs.as_ref().filter(|it| it.cleaned) {
             // One interval to notice the last write, and one to come round again.
-            let overdue = until(self.now.saturating_sub(drivers.max_age + 2 * drivers.interval + self.inventory.slack));
-            entries[..overdue].iter().filter(|it| it.shape == Shape::DriverLog).for_each(|it| backlog.add(it));
+            let overdue = until(
+                self.now
+                    .saturating_sub(drivers.max_age + 2 * drivers.interval + self.inventory.slack),
+            );
+            entries[..overdue]
+                .iter()
+                .filter(|it| it.shape == Shape::DriverLog)
+                .for_each(|it| backlog.add(it));
         }
         backlog
     }

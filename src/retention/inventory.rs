@@ -46,7 +46,10 @@ pub(super) struct Gathered {
 impl Gathered {
     pub fn add(&mut self, entry: Entry, owner: Option<Owner>) {
         let next = self.owners.len() as u32;
-        self.entries.push(Entry { owner: *self.owners.entry(owner).or_insert(next), ..entry });
+        self.entries.push(Entry {
+            owner: *self.owners.entry(owner).or_insert(next),
+            ..entry
+        });
     }
 
     pub fn finish(mut self, directories: Vec<Directory>, slack: i64) -> Inventory {
@@ -59,28 +62,55 @@ impl Gathered {
             };
         }
         if self.entries.len() <= FEW {
-            self.entries.sort_by(|a, b| (a.directory, &a.name).cmp(&(b.directory, &b.name)));
+            self.entries
+                .sort_by(|a, b| (a.directory, &a.name).cmp(&(b.directory, &b.name)));
         }
         // Names are looked at while they still lie in memory in the order of the entries.
-        let mut order: Vec<_> = self.entries.iter().zip(0u32..).map(|(e, at)| (e.modified, at, app_key(e))).collect();
+        let mut order: Vec<_> = self
+            .entries
+            .iter()
+            .zip(0u32..)
+            .map(|(e, at)| (e.modified, at, app_key(e)))
+            .collect();
         order.sort_unstable_by_key(|(modified, at, _)| (*modified, *at));
         let mut unsorted: Vec<_> = self.entries.into_iter().map(Some).collect();
-        let entries: Vec<_> = order.iter().filter_map(|(_, at, _)| unsorted[*at as usize].take()).collect();
+        let entries: Vec<_> = order
+            .iter()
+            .filter_map(|(_, at, _)| unsorted[*at as usize].take())
+            .collect();
         drop(unsorted);
-        let kin = RwLock::new(Arc::new(Kin::new(&entries, order.into_iter().map(|(.., key)| key))));
+        let kin = RwLock::new(Arc::new(Kin::new(
+            &entries,
+            order.into_iter().map(|(.., key)| key),
+        )));
         self.problems.sort();
-        Inventory { entries, problems: self.problems, directories, owners, slack, kin }
+        Inventory {
+            entries,
+            problems: self.problems,
+            directories,
+            owners,
+            slack,
+            kin,
+        }
     }
 }
 
 impl Inventory {
     pub fn path(&self, entry: &Entry) -> String {
-        [&*self.directory(entry).prefix, &entry.name.to_string_lossy()].concat()
+        [
+            &*self.directory(entry).prefix,
+            &entry.name.to_string_lossy(),
+        ]
+        .concat()
     }
 
     /// The path with its name byte for byte.
     pub fn raw_path(&self, entry: &Entry) -> Vec<u8> {
-        [self.directory(entry).prefix.as_bytes(), entry.name.as_encoded_bytes()].concat()
+        [
+            self.directory(entry).prefix.as_bytes(),
+            entry.name.as_encoded_bytes(),
+        ]
+        .concat()
     }
 
     /// Empty where the store does not say.
@@ -91,7 +121,8 @@ impl Inventory {
     /// The entry as it is now, to be opened. This asks the store.
     pub fn node(&self, entry: &Entry) -> Result<Node> {
         let directory = self.directory(entry).node.as_ref();
-        let directory = directory.with_context(|| format!("{} is known only from a listing", self.path(entry)))?;
+        let directory = directory
+            .with_context(|| format!("{} is known only from a listing", self.path(entry)))?;
         directory.child(&entry.name, Meta::default()).refreshed()
     }
 
@@ -109,7 +140,10 @@ impl Inventory {
     }
 
     pub(super) fn kin(&self) -> Arc<Kin> {
-        self.kin.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.kin
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 
     /// For when a log has turned out to be of another application than its name said.

@@ -15,11 +15,18 @@ pub(super) struct Kin {
 /// Stands for an id and an attempt, whether they come from a name or from a start event.
 fn key(entry: &Entry, with_attempt: bool) -> u64 {
     let hash = |id: &str, attempt: &str| {
-        let seed = if with_attempt { XxHash3_64::oneshot(attempt.as_bytes()) } else { 0 };
+        let seed = if with_attempt {
+            XxHash3_64::oneshot(attempt.as_bytes())
+        } else {
+            0
+        };
         XxHash3_64::oneshot(id.as_bytes()) ^ seed.rotate_left(1)
     };
     match entry.application() {
-        Some(app) => hash(&sanitized(&app.id), &sanitized(app.attempt.as_deref().unwrap_or_default())),
+        Some(app) => hash(
+            &sanitized(&app.id),
+            &sanitized(app.attempt.as_deref().unwrap_or_default()),
+        ),
         None => {
             let name = entry.name.to_string_lossy();
             let (id, attempt) = named_attempt(&name);
@@ -30,7 +37,11 @@ fn key(entry: &Entry, with_attempt: bool) -> u64 {
 
 /// Stands for the entry's application; 0 for none.
 pub(super) fn app_key(entry: &Entry) -> u64 {
-    if entry.is_attempt() { key(entry, false).max(1) } else { 0 }
+    if entry.is_attempt() {
+        key(entry, false).max(1)
+    } else {
+        0
+    }
 }
 
 /// Whether it has turned out to be another attempt than its name says.
@@ -52,16 +63,27 @@ fn rings(length: usize, keys: impl Iterator<Item = (u64, u32)>) -> Vec<u32> {
 }
 
 fn ring(next: &[u32], start: usize) -> impl Iterator<Item = usize> + Clone {
-    std::iter::successors(Some(start), move |at| Some(next[*at] as usize).filter(|next| *next != start))
+    std::iter::successors(Some(start), move |at| {
+        Some(next[*at] as usize).filter(|next| *next != start)
+    })
 }
 
 impl Kin {
     /// `app_keys` has the [`app_key`] of each entry.
     pub fn new(entries: &[Entry], app_keys: impl Iterator<Item = u64>) -> Self {
-        let application = rings(entries.len(), app_keys.zip(0..).filter(|(key, _)| *key != 0));
+        let application = rings(
+            entries.len(),
+            app_keys.zip(0..).filter(|(key, _)| *key != 0),
+        );
         let related = (0..entries.len() as u32).filter(|at| application[*at as usize] != *at);
-        let attempt = rings(entries.len(), related.map(|at| (key(&entries[at as usize], true), at)));
-        Self { application, attempt }
+        let attempt = rings(
+            entries.len(),
+            related.map(|at| (key(&entries[at as usize], true), at)),
+        );
+        Self {
+            application,
+            attempt,
+        }
     }
 
     /// The entry and the other logs of its application.

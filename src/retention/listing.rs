@@ -27,44 +27,72 @@ struct Line<'a> {
 
 /// Whether the line starts with permissions, as no heading or log message does.
 fn is_entry(line: &str) -> bool {
-    line.as_bytes().split_first_chunk::<11>().is_some_and(|([kind, modes @ .., after], _)| {
-        b"-dl".contains(kind) && modes.iter().all(|mode| b"-rwxtTsS".contains(mode)) && b" +\t".contains(after)
-    })
+    line.as_bytes()
+        .split_first_chunk::<11>()
+        .is_some_and(|([kind, modes @ .., after], _)| {
+            b"-dl".contains(kind)
+                && modes.iter().all(|mode| b"-rwxtTsS".contains(mode))
+                && b" +\t".contains(after)
+        })
 }
 
 /// The columns between the permissions and the date vary with the file system and the options, so the date is sought.
 fn parse<'a>(line: &'a str, zone: &Zone) -> Option<Line<'a>> {
     const STAMP: &[u8] = b" 0000-00-00 00:00 ";
-    let fits = |(byte, shape): (&u8, &u8)| if *shape == b'0' { byte.is_ascii_digit() } else { byte == shape };
-    let at = line.as_bytes().windows(STAMP.len()).position(|window| window.iter().zip(STAMP).all(fits))?;
+    let fits = |(byte, shape): (&u8, &u8)| {
+        if *shape == b'0' {
+            byte.is_ascii_digit()
+        } else {
+            byte == shape
+        }
+    };
+    let at = line
+        .as_bytes()
+        .windows(STAMP.len())
+        .position(|window| window.iter().zip(STAMP).all(fits))?;
     let (stamp, path) = line[at..].split_at(STAMP.len());
     let mut columns = line[..at].split_ascii_whitespace();
     let size = match columns.next_back()? {
         // With -h the unit is a column of its own.
-        unit if unit.len() == 1 && unit.starts_with(char::is_alphabetic) => {
-            Unit::Bytes.parse(&[columns.next_back()?, unit].concat(), zone)?.try_into().ok()?
-        }
+        unit if unit.len() == 1 && unit.starts_with(char::is_alphabetic) => Unit::Bytes
+            .parse(&[columns.next_back()?, unit].concat(), zone)?
+            .try_into()
+            .ok()?,
         digits => digits.parse().ok()?,
     };
     let path = path.trim_end_matches('/');
     let (parent, name) = path.rsplit_once('/').unwrap_or((".", path));
     let (is_directory, owner) = (line.starts_with('d'), columns.nth(2).unwrap_or_default());
-    Some(Line { is_directory, owner, size, modified: zone.parse(stamp.trim())?, parent, name })
-        .filter(|_| !name.is_empty())
+    Some(Line {
+        is_directory,
+        owner,
+        size,
+        modified: zone.parse(stamp.trim())?,
+        parent,
+        name,
+    })
+    .filter(|_| !name.is_empty())
 }
 
 /// The path without a scheme, a host or a last slash.
 fn bare(path: &str) -> &str {
     let path = path.trim_end_matches('/');
     match path.split_once(':').filter(|_| has_scheme(path)) {
-        Some((_, rest)) => rest.strip_prefix("//").map_or(rest, |rest| &rest[rest.find('/').unwrap_or(rest.len())..]),
+        Some((_, rest)) => rest
+            .strip_prefix("//")
+            .map_or(rest, |rest| &rest[rest.find('/').unwrap_or(rest.len())..]),
         None => path,
     }
 }
 
 /// `named` picks the log directories in it. Without any, they are those of the settings if it has them, and else the
 /// directories that were listed.
-pub fn read_listing(bytes: &[u8], named: &[OsString], settings: &Settings, zone: &Zone) -> Result<Inventory> {
+pub fn read_listing(
+    bytes: &[u8],
+    named: &[OsString],
+    settings: &Settings,
+    zone: &Zone,
+) -> Result<Inventory> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let mut gathered = Gathered::default();
     let lines = entries(&text, zone, &mut gathered.problems)?;
@@ -73,76 +101,157 @@ pub fn read_listing(bytes: &[u8], named: &[OsString], settings: &Settings, zone:
     for line in &lines {
         let (above, name) = line.parent.rsplit_once('/').unwrap_or((".", line.parent));
         if name.starts_with(ROLLING_DIRECTORY) && !line.is_directory {
-            rolling.entry((above, name)).or_default().add(line.name, line.size, || line.modified);
+            rolling
+                .entry((above, name))
+                .or_default()
+                .add(line.name, line.size, || line.modified);
         }
     }
     let is_recursive = !rolling.is_empty();
-    let places: FxHashMap<_, _> = directories.iter().map(|(parent, _)| *parent).zip(0u32..).collect();
+    let places: FxHashMap<_, _> = directories
+        .iter()
+        .map(|(parent, _)| *parent)
+        .zip(0u32..)
+        .collect();
     let (mut seen, mut owners, mut unlisted) = (FxHashSet::default(), FxHashMap::default(), 0);
     for line in &lines {
-        let Some(&place) = places.get(line.parent).filter(|_| seen.insert((line.parent, line.name))) else { continue };
+        let Some(&place) = places
+            .get(line.parent)
+            .filter(|_| seen.insert((line.parent, line.name)))
+        else {
+            continue;
+        };
         let directory = &mut directories[place as usize].1;
         directory.items += 1;
-        let kind = if line.is_directory { Kind::Directory } else { Kind::File };
-        let meta = Meta { kind, size: line.size, modified: Some(line.modified), ..Meta::default() };
+        let kind = if line.is_directory {
+            Kind::Directory
+        } else {
+            Kind::File
+        };
+        let meta = Meta {
+            kind,
+            size: line.size,
+            modified: Some(line.modified),
+            ..Meta::default()
+        };
         let mut entry = Entry::listed(place, line.name.into(), &meta, directory.holds_driver_logs);
         match entry.shape {
-            Shape::Unknown if is_recursive => {
-                entry.settle(rolling.remove(&(line.parent, line.name)).unwrap_or_default(), |modified| *modified)
-            }
+            Shape::Unknown if is_recursive => entry.settle(
+                rolling
+                    .remove(&(line.parent, line.name))
+                    .unwrap_or_default(),
+                |modified| *modified,
+            ),
             Shape::Unknown => unlisted += 1,
             _ => {}
         }
-        gathered.add(entry, Some(owners.entry(line.owner).or_insert_with(|| Owner::Named(line.owner.into())).clone()));
+        gathered.add(
+            entry,
+            Some(
+                owners
+                    .entry(line.owner)
+                    .or_insert_with(|| Owner::Named(line.owner.into()))
+                    .clone(),
+            ),
+        );
     }
     if unlisted > 0 {
         let logs = plural(unlisted, "rolling log");
-        gathered.problems.push(format!("the listing shows no files inside {logs}; make it with `hdfs dfs -ls -R`"));
+        gathered.problems.push(format!(
+            "the listing shows no files inside {logs}; make it with `hdfs dfs -ls -R`"
+        ));
     }
     drop((lines, seen, rolling));
-    Ok(gathered.finish(directories.into_iter().map(|(_, directory)| directory).collect(), MINUTE - 1))
+    Ok(gathered.finish(
+        directories
+            .into_iter()
+            .map(|(_, directory)| directory)
+            .collect(),
+        MINUTE - 1,
+    ))
 }
 
 fn entries<'a>(text: &'a str, zone: &Zone, problems: &mut Vec<String>) -> Result<Vec<Line<'a>>> {
     let (mut entries, mut others) = (Vec::new(), Vec::new());
-    let quoted = |(number, line): (usize, &str)| format!("line {number} is \"{}\"", text::fit(line, 100));
-    for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim)) {
+    let quoted =
+        |(number, line): (usize, &str)| format!("line {number} is \"{}\"", text::fit(line, 100));
+    for (number, line) in (1..).zip(
+        text.lines()
+            .flat_map(|line| line.split('\r'))
+            .map(str::trim),
+    ) {
         if is_entry(line) {
-            let bad = || format!("{}, not as `hdfs dfs -ls -R` prints it: {EXAMPLE}", quoted((number, line)));
+            let bad = || {
+                format!(
+                    "{}, not as `hdfs dfs -ls -R` prints it: {EXAMPLE}",
+                    quoted((number, line))
+                )
+            };
             entries.push(parse(line, zone).with_context(bad)?);
         } else if !(line.is_empty() || line.starts_with("Found ")) {
             others.push((number, line));
         }
     }
     match others.first() {
-        Some(first) if entries.is_empty() => bail!("it is not the output of `hdfs dfs -ls -R`: {}", quoted(*first)),
-        Some(first) => {
-            problems.push(format!("passed over {} of the listing: {}", plural(others.len(), "line"), quoted(*first)))
-        }
+        Some(first) if entries.is_empty() => bail!(
+            "it is not the output of `hdfs dfs -ls -R`: {}",
+            quoted(*first)
+        ),
+        Some(first) => problems.push(format!(
+            "passed over {} of the listing: {}",
+            plural(others.len(), "line"),
+            quoted(*first)
+        )),
         None => ensure!(!entries.is_empty(), "it lists nothing"),
     }
     Ok(entries)
 }
 
 /// Each with its path as the listing spells it.
-fn directories<'a>(lines: &[Line<'a>], named: &[OsString], settings: &Settings) -> Result<Vec<(&'a str, Directory)>> {
-    let is_rolling = |path: &str| path.rsplit('/').next().is_some_and(|name| name.starts_with(ROLLING_DIRECTORY));
-    let mut parents: Vec<_> = lines.iter().map(|line| line.parent).filter(|parent| !is_rolling(parent)).collect();
+fn directories<'a>(
+    lines: &[Line<'a>],
+    named: &[OsString],
+    settings: &Settings,
+) -> Result<Vec<(&'a str, Directory)>> {
+    let is_rolling = |path: &str| {
+        path.rsplit('/')
+            .next()
+            .is_some_and(|name| name.starts_with(ROLLING_DIRECTORY))
+    };
+    let mut parents: Vec<_> = lines
+        .iter()
+        .map(|line| line.parent)
+        .filter(|parent| !is_rolling(parent))
+        .collect();
     parents.dedup();
     parents.sort_unstable();
     parents.dedup();
     let find = |wanted: &str| {
-        let exact = parents.iter().find(|parent| **parent == wanted.trim_end_matches('/'));
-        exact.or_else(|| parents.iter().find(|parent| bare(parent) == bare(wanted))).copied()
+        let exact = parents
+            .iter()
+            .find(|parent| **parent == wanted.trim_end_matches('/'));
+        exact
+            .or_else(|| parents.iter().find(|parent| bare(parent) == bare(wanted)))
+            .copied()
     };
-    let drivers = settings.driver_logs.as_ref().and_then(|driver_logs| find(&driver_logs.directory));
+    let drivers = settings
+        .driver_logs
+        .as_ref()
+        .and_then(|driver_logs| find(&driver_logs.directory));
     let mut chosen = Vec::new();
     for wanted in named.iter().map(|wanted| wanted.to_string_lossy()) {
-        chosen.push((find(&wanted).with_context(|| format!("it lists nothing in {wanted}"))?, true));
+        chosen.push((
+            find(&wanted).with_context(|| format!("it lists nothing in {wanted}"))?,
+            true,
+        ));
     }
     if chosen.is_empty() {
         let configured = settings.conf.log_directories();
-        chosen.extend(configured.iter().filter_map(|wanted| Some((find(wanted)?, has_scheme(wanted)))));
+        chosen.extend(
+            configured
+                .iter()
+                .filter_map(|wanted| Some((find(wanted)?, has_scheme(wanted)))),
+        );
     }
     if chosen.is_empty() {
         let is_listed = |path: &str| parents.binary_search(&path).is_ok();
@@ -150,15 +259,38 @@ fn directories<'a>(lines: &[Line<'a>], named: &[OsString], settings: &Settings) 
             let mut above = parent.match_indices('/').map(|(at, _)| &parent[..at]);
             !above.any(is_listed) && (*parent == "." || !is_listed(".")) && Some(*parent) != drivers
         };
-        chosen.extend(parents.iter().copied().filter(is_top).map(|parent| (parent, true)));
+        chosen.extend(
+            parents
+                .iter()
+                .copied()
+                .filter(is_top)
+                .map(|parent| (parent, true)),
+        );
     }
-    ensure!(!chosen.is_empty(), "it lists no directory of logs; list the one that holds them");
+    ensure!(
+        !chosen.is_empty(),
+        "it lists no directory of logs; list the one that holds them"
+    );
     chosen.sort_unstable();
     chosen.dedup_by_key(|(parent, _)| *parent);
     let directory = |parent: &'a str, has_scheme, holds_driver_logs| {
         let prefix = format!("{parent}/");
-        (parent, Directory { prefix, qualified: parent.into(), node: None, has_scheme, holds_driver_logs, items: 0 })
+        (
+            parent,
+            Directory {
+                prefix,
+                qualified: parent.into(),
+                node: None,
+                has_scheme,
+                holds_driver_logs,
+                items: 0,
+            },
+        )
     };
-    let of_logs = chosen.into_iter().map(|(parent, has_scheme)| directory(parent, has_scheme, false));
-    Ok(of_logs.chain(drivers.map(|parent| directory(parent, true, true))).collect())
+    let of_logs = chosen
+        .into_iter()
+        .map(|(parent, has_scheme)| directory(parent, has_scheme, false));
+    Ok(of_logs
+        .chain(drivers.map(|parent| directory(parent, true, true)))
+        .collect())
 }

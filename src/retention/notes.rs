@@ -30,7 +30,11 @@ fn some<'a>(mut entries: impl Iterator<Item = &'a Entry>, noun: &str) -> Option<
 impl Plan {
     /// Warnings first. `health` is this plan's own.
     pub fn notes(&self, health: &Health) -> Vec<Note> {
-        let settings = self.settings.notes.iter().map(|note| ("setting", true, Some(note.clone())));
+        let settings = self
+            .settings
+            .notes
+            .iter()
+            .map(|note| ("setting", true, Some(note.clone())));
         let others = [
             ("cleaner-off", true, self.cleaner_off()),
             ("copied", true, self.copied()),
@@ -45,13 +49,23 @@ impl Plan {
             ("directories", false, self.several_directories()),
             ("listing", false, self.listing()),
         ];
-        let note = |(topic, is_warning, text): (_, _, Option<_>)| Some(Note { topic, is_warning, text: text? });
+        let note = |(topic, is_warning, text): (_, _, Option<_>)| {
+            Some(Note {
+                topic,
+                is_warning,
+                text: text?,
+            })
+        };
         settings.chain(others).filter_map(note).collect()
     }
 
     fn cleaner_off(&self) -> Option<String> {
-        (!self.settings.enabled)
-            .then(|| format!("The cleaner is off in these settings ({}); it is previewed as if on.", keys::ENABLED))
+        (!self.settings.enabled).then(|| {
+            format!(
+                "The cleaner is off in these settings ({}); it is previewed as if on.",
+                keys::ENABLED
+            )
+        })
     }
 
     fn copied(&self) -> Option<String> {
@@ -75,7 +89,8 @@ impl Plan {
     }
 
     fn running(&self) -> Option<String> {
-        let rows = (0..self.rows_of(Verdict::AtRisk).end).filter(|row| self.entry(*row).is_in_progress());
+        let rows =
+            (0..self.rows_of(Verdict::AtRisk).end).filter(|row| self.entry(*row).is_in_progress());
         Some(format!(
             "{} can be deleted while the application may still be running: the cleaner goes by the last write, not by \
              whether the driver is alive.",
@@ -96,8 +111,11 @@ impl Plan {
     }
 
     fn stale(&self) -> Option<String> {
-        let old = self.judged().take_while(|(entry, _)| self.now.saturating_sub(entry.modified) > STALE);
-        let stale = old.filter(|(entry, verdict)| entry.is_in_progress() && *verdict == Verdict::Keep);
+        let old = self
+            .judged()
+            .take_while(|(entry, _)| self.now.saturating_sub(entry.modified) > STALE);
+        let stale =
+            old.filter(|(entry, verdict)| entry.is_in_progress() && *verdict == Verdict::Keep);
         Some(format!(
             "Stale: {} without a write for over a day. The count pass cannot take an unfinished log, but counts it \
              towards maxNum and deletes a finished one in its place.",
@@ -106,15 +124,31 @@ impl Plan {
     }
 
     fn broken(&self) -> Option<String> {
-        let unseen = self.rows_of(Verdict::NeverCleaned).map(|row| self.entry(row));
-        let broken = some(unseen.filter(|entry| matches!(entry.shape, Shape::Broken(_))), "broken rolling log")?;
-        Some(format!("The server will never list, count or clean {broken}."))
+        let unseen = self
+            .rows_of(Verdict::NeverCleaned)
+            .map(|row| self.entry(row));
+        let broken = some(
+            unseen.filter(|entry| matches!(entry.shape, Shape::Broken(_))),
+            "broken rolling log",
+        )?;
+        Some(format!(
+            "The server will never list, count or clean {broken}."
+        ))
     }
 
     fn counted_twice(&self) -> Option<String> {
-        let affected = |place: usize| self.passes[place].counted_twice > 0 && self.passes[place].excess.most > 0;
-        let most = (0..self.passes.len()).filter(|at| affected(*at)).map(|at| self.passes[at].counted_twice).max()?;
-        let is_schemeless = self.inventory.directories.iter().any(|it| !it.has_scheme && !it.holds_driver_logs);
+        let affected = |place: usize| {
+            self.passes[place].counted_twice > 0 && self.passes[place].excess.most > 0
+        };
+        let most = (0..self.passes.len())
+            .filter(|at| affected(*at))
+            .map(|at| self.passes[at].counted_twice)
+            .max()?;
+        let is_schemeless = self
+            .inventory
+            .directories
+            .iter()
+            .any(|it| !it.has_scheme && !it.holds_driver_logs);
         Some(format!(
             "On {}, the count pass still counts the {} that the age pass has just removed, and so can leave fewer \
              than maxNum.{}",
@@ -129,10 +163,20 @@ impl Plan {
     }
 
     fn race(&self) -> Option<String> {
-        let is_racing = |place: usize| self.fates.iter().any(|fate| fate[place] == Step::Perhaps(Doubt::Race));
-        let restarted = self.settings.servers.models().filter(|(_, model)| model.mode == Mode::Restarted);
-        let racing: Vec<_> =
-            restarted.map(|(at, _)| at).filter(|at| self.passes[*at].excess.most > 0 && is_racing(*at)).collect();
+        let is_racing = |place: usize| {
+            self.fates
+                .iter()
+                .any(|fate| fate[place] == Step::Perhaps(Doubt::Race))
+        };
+        let restarted = self
+            .settings
+            .servers
+            .models()
+            .filter(|(_, model)| model.mode == Mode::Restarted);
+        let racing: Vec<_> = restarted
+            .map(|(at, _)| at)
+            .filter(|at| self.passes[*at].excess.most > 0 && is_racing(*at))
+            .collect();
         (!racing.is_empty()).then(|| {
             format!(
                 "There are more logs than maxNum. On {}, the first count pass races the parser, which begins with the \
@@ -154,7 +198,12 @@ impl Plan {
     }
 
     fn several_directories(&self) -> Option<String> {
-        let directories = self.inventory.directories.iter().filter(|directory| !directory.holds_driver_logs).count();
+        let directories = self
+            .inventory
+            .directories
+            .iter()
+            .filter(|directory| !directory.holds_driver_logs)
+            .count();
         (directories > 1).then(|| {
             format!(
                 "The {directories} directories share one maxNum, as on one server of Spark 4.2 or later. If each has a \

@@ -25,7 +25,10 @@ impl Place {
             "retention needs the log directory itself, because a History Server or web address gives no sizes and \
              times of files; name the directory, or give a saved listing of it with --listing"
         );
-        ensure!(source != "-", "retention needs a directory; for a listing on standard input use --listing -");
+        ensure!(
+            source != "-",
+            "retention needs a directory; for a listing on standard input use --listing -"
+        );
         Self::of(Node::locate(source)?)
     }
 
@@ -35,12 +38,17 @@ impl Place {
             "{} is not a directory of logs; name the directory that holds it",
             node.show()
         );
-        Ok(Self { node, has_scheme: true })
+        Ok(Self {
+            node,
+            has_scheme: true,
+        })
     }
 }
 
 pub(super) fn has_scheme(directory: &str) -> bool {
-    directory.split_once(':').is_some_and(|(scheme, _)| scheme.len() > 1 && !scheme.contains('/'))
+    directory
+        .split_once(':')
+        .is_some_and(|(scheme, _)| scheme.len() > 1 && !scheme.contains('/'))
 }
 
 /// The directories that were named, or else those of the settings.
@@ -49,10 +57,18 @@ pub fn places(named: &[OsString], settings: &Settings) -> Result<Vec<Place>> {
         return named.iter().map(|source| Place::named(source)).collect();
     }
     let configured = settings.conf.log_directories();
-    ensure!(!configured.is_empty(), "name a directory, or give settings that have {}", keys::LOG_DIRECTORY);
+    ensure!(
+        !configured.is_empty(),
+        "name a directory, or give settings that have {}",
+        keys::LOG_DIRECTORY
+    );
     let place = |directory: &String| {
-        let place = Place::named(directory.as_ref()).context("the log directory in the settings is out of reach")?;
-        Ok(Place { has_scheme: has_scheme(directory), ..place })
+        let place = Place::named(directory.as_ref())
+            .context("the log directory in the settings is out of reach")?;
+        Ok(Place {
+            has_scheme: has_scheme(directory),
+            ..place
+        })
     };
     configured.iter().map(place).collect()
 }

@@ -24,29 +24,56 @@ impl Plan {
     /// Reads nothing: a log that has not been read is taken at its name. [`super::refine`] reads those that matter.
     pub fn new(inventory: &Arc<Inventory>, settings: &Settings, now: i64) -> Self {
         let (entries, kin) = (&inventory.entries, inventory.kin());
-        let (mut fates, mut passes) = (vec![Fate::default(); entries.len()], [Pass::default(); MODELS]);
+        let (mut fates, mut passes) = (
+            vec![Fate::default(); entries.len()],
+            [Pass::default(); MODELS],
+        );
         let cutoff = now.saturating_sub(settings.max_age);
-        let is_young_log = |entry: &Entry| entry.modified > cutoff && matches!(entry.shape, Shape::Log { .. });
-        let aged: Vec<_> = (0..entries.len()).filter(|at| !is_young_log(&entries[*at])).collect();
+        let is_young_log =
+            |entry: &Entry| entry.modified > cutoff && matches!(entry.shape, Shape::Log { .. });
+        let aged: Vec<_> = (0..entries.len())
+            .filter(|at| !is_young_log(&entries[*at]))
+            .collect();
         let clean = |model| {
-            let (cleaner, mut steps) =
-                (Cleaner::new(inventory, settings, &kin, now, model), vec![Step::Spared; entries.len()]);
+            let (cleaner, mut steps) = (
+                Cleaner::new(inventory, settings, &kin, now, model),
+                vec![Step::Spared; entries.len()],
+            );
             aged.iter().for_each(|at| steps[*at] = cleaner.by_age(*at));
             (cleaner.by_count(&mut steps), steps)
         };
         for (place, (pass, steps)) in
-            crate::threads::each(settings.servers.models(), |(place, model)| (place, clean(model)))
+            crate::threads::each(settings.servers.models(), |(place, model)| {
+                (place, clean(model))
+            })
         {
             passes[place] = pass;
-            fates.iter_mut().zip(steps).for_each(|(fate, step)| fate[place] = step);
+            fates
+                .iter_mut()
+                .zip(steps)
+                .for_each(|(fate, step)| fate[place] = step);
         }
         let models = settings.servers.models().count();
-        let verdicts: Vec<_> = entries.iter().zip(&fates).map(|(entry, fate)| verdict(entry, fate, models)).collect();
+        let verdicts: Vec<_> = entries
+            .iter()
+            .zip(&fates)
+            .map(|(entry, fate)| verdict(entry, fate, models))
+            .collect();
         let mut rows = Vec::with_capacity(entries.len());
         for wanted in Verdict::ALL {
-            rows.extend((0..entries.len() as u32).filter(|at| verdicts[*at as usize] == Some(wanted)));
+            rows.extend(
+                (0..entries.len() as u32).filter(|at| verdicts[*at as usize] == Some(wanted)),
+            );
         }
-        Self { inventory: inventory.clone(), settings: settings.clone(), now, fates, verdicts, rows, passes }
+        Self {
+            inventory: inventory.clone(),
+            settings: settings.clone(),
+            now,
+            fates,
+            verdicts,
+            rows,
+            passes,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -81,7 +108,10 @@ impl Plan {
     /// The pass that takes it, or puts it at risk.
     pub fn rule(&self, row: u32) -> Option<Rule> {
         let fate = self.fate(row);
-        fate.iter().filter(|step| step.is_deleted()).chain(fate).find_map(|step| step.rule())
+        fate.iter()
+            .filter(|step| step.is_deleted())
+            .chain(fate)
+            .find_map(|step| step.rule())
     }
 
     /// When it is, or was, too old. `None` for what is never cleaned.
@@ -89,7 +119,13 @@ impl Plan {
         let entry = self.entry(row);
         let max_age = match entry.shape {
             Shape::Log { .. } => self.settings.max_age,
-            Shape::DriverLog => self.settings.driver_logs.as_ref().filter(|it| it.cleaned)?.max_age,
+            Shape::DriverLog => {
+                self.settings
+                    .driver_logs
+                    .as_ref()
+                    .filter(|it| it.cleaned)?
+                    .max_age
+            }
             _ => return None,
         };
         Some(entry.modified.saturating_add(max_age))
@@ -97,13 +133,18 @@ impl Plan {
 
     /// Every entry that is still there, from the oldest.
     pub(super) fn judged(&self) -> impl DoubleEndedIterator<Item = (&Entry, Verdict)> + Clone {
-        self.inventory.entries.iter().zip(&self.verdicts).filter_map(|(entry, verdict)| Some((entry, (*verdict)?)))
+        self.inventory
+            .entries
+            .iter()
+            .zip(&self.verdicts)
+            .filter_map(|(entry, verdict)| Some((entry, (*verdict)?)))
     }
 
     /// The rows with this verdict.
     pub fn rows_of(&self, verdict: Verdict) -> std::ops::Range<u32> {
         let until = |is: &dyn Fn(Option<Verdict>) -> bool| {
-            self.rows.partition_point(|at| is(self.verdicts[*at as usize])) as u32
+            self.rows
+                .partition_point(|at| is(self.verdicts[*at as usize])) as u32
         };
         until(&|other| other < Some(verdict))..until(&|other| other <= Some(verdict))
     }

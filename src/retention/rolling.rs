@@ -50,7 +50,14 @@ pub(super) struct Sequence<T> {
 
 impl<T> Default for Files<T> {
     fn default() -> Self {
-        Self { parts: SmallVec::new(), open: false, closed: false, unnumbered: false, leftover: false, bytes: 0 }
+        Self {
+            parts: SmallVec::new(),
+            open: false,
+            closed: false,
+            unnumbered: false,
+            leftover: false,
+            bytes: 0,
+        }
     }
 }
 
@@ -58,11 +65,21 @@ impl<T> Files<T> {
     pub fn add(&mut self, name: &str, size: u64, file: impl FnOnce() -> T) {
         self.bytes = self.bytes.saturating_add(size);
         if name.starts_with(STATUS_FILE) {
-            *if name.ends_with(IN_PROGRESS) { &mut self.open } else { &mut self.closed } = true;
+            *if name.ends_with(IN_PROGRESS) {
+                &mut self.open
+            } else {
+                &mut self.closed
+            } = true;
         } else if let Some(rest) = name.strip_prefix(SEGMENT_FILE) {
-            self.leftover |= name.strip_suffix(IN_PROGRESS).is_some_and(|name| name.ends_with(COMPACT));
+            self.leftover |= name
+                .strip_suffix(IN_PROGRESS)
+                .is_some_and(|name| name.ends_with(COMPACT));
             match rest.split('_').next().and_then(|index| index.parse().ok()) {
-                Some(index) => self.parts.push(Part { index, compact: name.ends_with(COMPACT), file: file() }),
+                Some(index) => self.parts.push(Part {
+                    index,
+                    compact: name.ends_with(COMPACT),
+                    file: file(),
+                }),
                 None => self.unnumbered = true,
             }
         }
@@ -72,7 +89,10 @@ impl<T> Files<T> {
         let mut parts = self.parts;
         parts.sort_by_key(|part| (part.index, part.compact));
         parts.drain(..parts.iter().rposition(|part| part.compact).unwrap_or(0));
-        let step = parts.windows(2).map(|pair| pair[1].index.abs_diff(pair[0].index)).find(|step| *step != 1);
+        let step = parts
+            .windows(2)
+            .map(|pair| pair[1].index.abs_diff(pair[0].index))
+            .find(|step| *step != 1);
         Err(match step {
             _ if self.unnumbered => Flaw::NoIndex,
             _ if parts.is_empty() => Flaw::NoEvents,
@@ -80,7 +100,13 @@ impl<T> Files<T> {
             Some(0) if self.leftover => Flaw::Leftover,
             Some(0) => Flaw::Duplicate,
             Some(_) => Flaw::Gap,
-            None => return Ok(Sequence { parts, in_progress: !self.closed, ambiguous: self.open && self.closed }),
+            None => {
+                return Ok(Sequence {
+                    parts,
+                    in_progress: !self.closed,
+                    ambiguous: self.open && self.closed,
+                });
+            }
         })
     }
 }

@@ -45,22 +45,37 @@ pub fn scan(
     for place in places {
         let is_same = |other: &Node| {
             other.show() == place.node.show()
-                || other.meta.identity.is_some_and(|id| Some(id) == place.node.meta.identity)
+                || other
+                    .meta
+                    .identity
+                    .is_some_and(|id| Some(id) == place.node.meta.identity)
         };
-        if !directories.iter().filter_map(|directory| directory.node.as_ref()).any(is_same) {
+        if !directories
+            .iter()
+            .filter_map(|directory| directory.node.as_ref())
+            .any(is_same)
+        {
             directories.push(lister.list(place, &directories, false)?);
         }
     }
     if let Some(driver_logs) = &settings.driver_logs {
-        match Place::named(driver_logs.directory.as_ref()).and_then(|place| lister.list(&place, &directories, true)) {
+        match Place::named(driver_logs.directory.as_ref())
+            .and_then(|place| lister.list(&place, &directories, true))
+        {
             Ok(directory) => directories.push(directory),
-            Err(error) => lister.gathered().problems.push(format!("the driver logs are left out: {error:#}")),
+            Err(error) => lister
+                .gathered()
+                .problems
+                .push(format!("the driver logs are left out: {error:#}")),
         }
     }
     if lister.stopped.into_inner() {
         return Ok(None);
     }
-    let gathered = lister.gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let gathered = lister
+        .gathered
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner);
     let inventory = gathered.finish(directories, 0);
     Ok(refine(&Arc::new(inventory), settings, now, watch))
 }
@@ -79,7 +94,12 @@ impl Lister<'_> {
         lock(&self.gathered)
     }
 
-    fn list(&self, place: &Place, before: &[Directory], holds_driver_logs: bool) -> Result<Directory> {
+    fn list(
+        &self,
+        place: &Place,
+        before: &[Directory],
+        holds_driver_logs: bool,
+    ) -> Result<Directory> {
         let (node, number) = (&place.node, before.len() as u32);
         let listed_before: u64 = before.iter().map(|directory| directory.items).sum();
         let (mut items, mut timeless) = (0, false);
@@ -93,13 +113,20 @@ impl Lister<'_> {
             node.list(|name, meta| {
                 if items % STRIDE == 0 {
                     let read = self.read.load(Ordering::Relaxed) as u64;
-                    self.stopped
-                        .fetch_or(!(self.watch)(Watch { listed: listed_before + items, read }), Ordering::Relaxed);
+                    self.stopped.fetch_or(
+                        !(self.watch)(Watch {
+                            listed: listed_before + items,
+                            read,
+                        }),
+                        Ordering::Relaxed,
+                    );
                 }
                 items += 1;
                 match meta {
                     Ok(meta) if is_checksum(&name, &meta) => {}
-                    Ok(meta) if meta.kind == Kind::File && meta.modified.is_none() => timeless = true,
+                    Ok(meta) if meta.kind == Kind::File && meta.modified.is_none() => {
+                        timeless = true
+                    }
                     Ok(meta) => match Entry::listed(number, name, &meta, holds_driver_logs) {
                         entry if entry.shape == Shape::Unknown || self.is_worth_reading(&entry) => {
                             drop(queue.send((entry, meta.owner)))
@@ -107,16 +134,25 @@ impl Lister<'_> {
                         entry => self.gathered().add(entry, meta.owner),
                     },
                     Err(error) => {
-                        let (path, mut gathered) = (node.child(&name, Meta::default()).show(), self.gathered());
-                        gathered.problems.push(format!("cannot open {path}: {error}"));
-                        gathered.add(Entry::new(number, name, Shape::Unknown, &Meta::default()), None);
+                        let (path, mut gathered) =
+                            (node.child(&name, Meta::default()).show(), self.gathered());
+                        gathered
+                            .problems
+                            .push(format!("cannot open {path}: {error}"));
+                        gathered.add(
+                            Entry::new(number, name, Shape::Unknown, &Meta::default()),
+                            None,
+                        );
                     }
                 }
                 !timeless && !self.stopped.load(Ordering::Relaxed)
             })
         })?;
         let shown = node.show();
-        ensure!(!timeless, "the files in {shown} have no modification times, which the cleaner goes by");
+        ensure!(
+            !timeless,
+            "the files in {shown} have no modification times, which the cleaner goes by"
+        );
         let qualified = match std::path::absolute(node.path()) {
             Ok(path) if !has_scheme(&shown) => format!("file:{}", path.display()),
             _ => shown.clone(),
@@ -136,7 +172,11 @@ impl Lister<'_> {
         entry.modified <= self.cutoff
             && entry.is_unread()
             && self.read.load(Ordering::Relaxed) < FEW
-            && self.settings.servers.models().any(|(_, model)| !model.deletes_unread())
+            && self
+                .settings
+                .servers
+                .models()
+                .any(|(_, model)| !model.deletes_unread())
     }
 
     fn work(&self, directory: &Node, jobs: &Mutex<mpsc::Receiver<(Entry, Option<Owner>)>>) {
@@ -155,7 +195,9 @@ impl Lister<'_> {
             }
             if self.is_worth_reading(&entry) {
                 self.read.fetch_add(1, Ordering::Relaxed);
-                entry.read = reader.read(directory, &entry, self.settings.optimized).into();
+                entry.read = reader
+                    .read(directory, &entry, self.settings.optimized)
+                    .into();
             }
             self.gathered().add(entry, owner);
         }
@@ -164,5 +206,7 @@ impl Lister<'_> {
 
 /// Hadoop's local file system hides these, and deletes each along with its file.
 fn is_checksum(name: &OsStr, meta: &Meta) -> bool {
-    meta.kind == Kind::File && name.as_encoded_bytes().starts_with(b".") && name.as_encoded_bytes().ends_with(b".crc")
+    meta.kind == Kind::File
+        && name.as_encoded_bytes().starts_with(b".")
+        && name.as_encoded_bytes().ends_with(b".crc")
 }

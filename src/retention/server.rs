@@ -39,7 +39,14 @@ impl FromStr for Version {
 
     /// Takes a vendor's suffix too, as in `3.5.1-amzn-0`.
     fn from_str(text: &str) -> Result<Self> {
-        let numbers = text.trim().split('-').next().unwrap_or_default().split('.').take(3).map(str::parse);
+        let numbers = text
+            .trim()
+            .split('-')
+            .next()
+            .unwrap_or_default()
+            .split('.')
+            .take(3)
+            .map(str::parse);
         let version = match numbers.collect::<Result<Vec<u32>, _>>().as_deref() {
             Ok(&[major, minor]) => Some(Self(major, minor, LAST_PATCH)),
             Ok(&[major, minor, patch]) => Some(Self(major, minor, patch)),
@@ -47,7 +54,11 @@ impl FromStr for Version {
         };
         version
             .filter(|version| Self::LINES.contains(&(version.0, version.1)))
-            .ok_or_else(|| anyhow!("Spark {text:?} is not modelled; give a release from 3.3 to 4.3, such as 3.5.10"))
+            .ok_or_else(|| {
+                anyhow!(
+                    "Spark {text:?} is not modelled; give a release from 3.3 to 4.3, such as 3.5.10"
+                )
+            })
     }
 }
 
@@ -105,7 +116,11 @@ impl Model {
     ];
 
     const fn new(mode: Mode, first: (u32, u32), last: (u32, u32)) -> Self {
-        Self { mode, first: Version(first.0, first.1, 0), last: Version(last.0, last.1, LAST_PATCH) }
+        Self {
+            mode,
+            first: Version(first.0, first.1, 0),
+            last: Version(last.0, last.1, LAST_PATCH),
+        }
     }
 
     /// Whether its first scan deletes whatever is older than the cutoff, without opening it.
@@ -123,10 +138,15 @@ impl Model {
 impl Servers {
     /// Each with its place in [`Model::ALL`].
     pub(super) fn models(self) -> impl Iterator<Item = (usize, Model)> {
-        Model::ALL.into_iter().enumerate().filter(move |(_, model)| {
-            self.mode.is_none_or(|mode| mode == model.mode)
-                && self.version.is_none_or(|version| (model.first..=model.last).contains(&version))
-        })
+        Model::ALL
+            .into_iter()
+            .enumerate()
+            .filter(move |(_, model)| {
+                self.mode.is_none_or(|mode| mode == model.mode)
+                    && self
+                        .version
+                        .is_none_or(|version| (model.first..=model.last).contains(&version))
+            })
     }
 
     pub(super) fn include(self, mode: Mode) -> bool {
@@ -137,7 +157,10 @@ impl Servers {
     pub(super) fn name(self, chosen: impl Fn(usize) -> bool) -> String {
         let of_mode = |mode: Mode| {
             let all = || self.models().filter(move |(_, model)| model.mode == mode);
-            let some: Vec<_> = all().filter(|(place, _)| chosen(*place)).map(|(_, model)| model).collect();
+            let some: Vec<_> = all()
+                .filter(|(place, _)| chosen(*place))
+                .map(|(_, model)| model)
+                .collect();
             let line = |version: Version| Version(version.0, version.1, LAST_PATCH);
             let (first, last) = (line(some.first()?.first), some.last()?.last);
             Some(match self.version {
@@ -147,13 +170,23 @@ impl Servers {
                 None => format!("a {} {first} to {last}", mode.name()),
             })
         };
-        [Mode::Running, Mode::Restarted].into_iter().filter_map(of_mode).collect::<Vec<_>>().join(" or ")
+        [Mode::Running, Mode::Restarted]
+            .into_iter()
+            .filter_map(of_mode)
+            .collect::<Vec<_>>()
+            .join(" or ")
     }
 }
 
 impl fmt::Display for Servers {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let version = self.version.map_or("3.3 to 4.3".into(), |version| version.to_string());
-        write!(formatter, "Spark {version}, {}", self.mode.map_or("running or restarted", Mode::name))
+        let version = self
+            .version
+            .map_or("3.3 to 4.3".into(), |version| version.to_string());
+        write!(
+            formatter,
+            "Spark {version}, {}",
+            self.mode.map_or("running or restarted", Mode::name)
+        )
     }
 }

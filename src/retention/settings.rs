@@ -51,7 +51,11 @@ pub(super) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(conf: &'a Conf) -> Self {
-        Self { conf, shown: Vec::new(), notes: conf.caveats.clone() }
+        Self {
+            conf,
+            shown: Vec::new(),
+            notes: conf.caveats.clone(),
+        }
     }
 
     /// `default` is a value, or a key that was read earlier and that this one follows.
@@ -62,21 +66,43 @@ impl<'a> Reader<'a> {
         forms: &str,
         parse: impl Fn(&str) -> Option<T>,
     ) -> Result<T> {
-        let old_name = || OLD_NAMES.iter().find(|(new, _)| *new == key).and_then(|(_, old)| self.conf.get(old));
+        let old_name = || {
+            OLD_NAMES
+                .iter()
+                .find(|(new, _)| *new == key)
+                .and_then(|(_, old)| self.conf.get(old))
+        };
         let Value { text, origin } = self.conf.get(key).or_else(old_name).unwrap_or_else(|| {
             match self.shown.iter().find(|shown| shown.key == default) {
-                Some(leader) => Value { text: leader.value.clone(), origin: Origin::Inherited(default) },
-                None => Value { text: default.into(), origin: Origin::Default },
+                Some(leader) => Value {
+                    text: leader.value.clone(),
+                    origin: Origin::Inherited(default),
+                },
+                None => Value {
+                    text: default.into(),
+                    origin: Origin::Default,
+                },
             }
         });
-        let hint = if text.contains('#') { " (a comment needs a line of its own)" } else { "" };
-        let parsed = parse(&text).with_context(|| format!("{key} is {text:?} (from {origin}){hint}; it takes {forms}"));
-        self.shown.push(Shown { key, value: text, origin });
+        let hint = if text.contains('#') {
+            " (a comment needs a line of its own)"
+        } else {
+            ""
+        };
+        let parsed = parse(&text)
+            .with_context(|| format!("{key} is {text:?} (from {origin}){hint}; it takes {forms}"));
+        self.shown.push(Shown {
+            key,
+            value: text,
+            origin,
+        });
         parsed
     }
 
     pub fn flag(&mut self, key: &'static str, default: &'static str) -> Result<bool> {
-        self.read(key, default, "true or false", |text| text.to_ascii_lowercase().parse().ok())
+        self.read(key, default, "true or false", |text| {
+            text.to_ascii_lowercase().parse().ok()
+        })
     }
 
     /// In milliseconds.
@@ -84,16 +110,21 @@ impl<'a> Reader<'a> {
         // Spark's own arithmetic overflows not far beyond this.
         const LONGEST: i64 = 100_000_000 * DAY;
         let millis = self.read(key, default, spark_conf::TIME_FORMS, |text| {
-            spark_conf::seconds(text)?.checked_mul(SECOND).filter(|millis| (-LONGEST..=LONGEST).contains(millis))
+            spark_conf::seconds(text)?
+                .checked_mul(SECOND)
+                .filter(|millis| (-LONGEST..=LONGEST).contains(millis))
         })?;
         if let Some(Shown { value, origin, .. }) = self.shown.last()
             && !matches!(origin, Origin::Inherited(_))
         {
             let seconds = units::plural(millis / SECOND, "second");
             if value.parse::<i64>().is_ok_and(|bare| bare > 0) {
-                self.notes.push(format!("{key}={value} means {seconds}, not days; for days write {value}d."));
+                self.notes.push(format!(
+                    "{key}={value} means {seconds}, not days; for days write {value}d."
+                ));
             } else if value.ends_with(['m', 'M']) {
-                self.notes.push(format!("{key}={value} is in minutes, not months."));
+                self.notes
+                    .push(format!("{key}={value} is in minutes, not months."));
             }
         }
         Ok(millis)
@@ -102,7 +133,11 @@ impl<'a> Reader<'a> {
     /// For a key that is shown only where it is set.
     fn optional(&mut self, key: &'static str) -> Option<String> {
         let Value { text, origin } = self.conf.get(key).filter(|value| !value.text.is_empty())?;
-        self.shown.push(Shown { key, value: text.clone(), origin });
+        self.shown.push(Shown {
+            key,
+            value: text.clone(),
+            origin,
+        });
         Some(text)
     }
 }
@@ -144,25 +179,42 @@ impl Settings {
         let interval = reader.time(keys::INTERVAL, "1d")?;
         let max_age = reader.time(keys::MAX_AGE, "7d")?;
         let whole = "a whole number up to 2147483647, in digits alone";
-        let max_num = reader.read(keys::MAX_NUM, NO_LIMIT, whole, |text| text.parse::<i32>().ok())?.into();
+        let max_num = reader
+            .read(keys::MAX_NUM, NO_LIMIT, whole, |text| {
+                text.parse::<i32>().ok()
+            })?
+            .into();
         let has_store = reader.optional(keys::STORE).is_some();
-        let optimized = conf.get(keys::OPTIMIZED).is_none() || reader.flag(keys::OPTIMIZED, "true")?;
+        let optimized =
+            conf.get(keys::OPTIMIZED).is_none() || reader.flag(keys::OPTIMIZED, "true")?;
         let unscanned = match conf.get(keys::UNSCANNED) {
-            Some(_) => reader.read(keys::UNSCANNED, "", "regular expressions, separated by commas", patterns)?,
+            Some(_) => reader.read(
+                keys::UNSCANNED,
+                "",
+                "regular expressions, separated by commas",
+                patterns,
+            )?,
             None => Vec::new(),
         };
         let driver_logs = match reader.optional(keys::DRIVER_DIRECTORY) {
             Some(directory) => Some(DriverLogs {
                 directory,
                 // Where it follows a cleaner that is off, it is previewed as on along with it.
-                cleaned: reader.flag(keys::DRIVER_ENABLED, keys::ENABLED)? || conf.get(keys::DRIVER_ENABLED).is_none(),
+                cleaned: reader.flag(keys::DRIVER_ENABLED, keys::ENABLED)?
+                    || conf.get(keys::DRIVER_ENABLED).is_none(),
                 interval: reader.time(keys::DRIVER_INTERVAL, keys::INTERVAL)?,
                 max_age: reader.time(keys::DRIVER_MAX_AGE, keys::MAX_AGE)?,
             }),
             None => None,
         };
-        let Reader { shown, mut notes, .. } = reader;
-        notes.extend(conf.keys().filter(|key| is_misspelt(key)).map(|key| format!("Spark has no setting {key}.")));
+        let Reader {
+            shown, mut notes, ..
+        } = reader;
+        notes.extend(
+            conf.keys()
+                .filter(|key| is_misspelt(key))
+                .map(|key| format!("Spark has no setting {key}.")),
+        );
         Ok(Self {
             servers,
             max_items: HDFS_ITEMS,
@@ -184,17 +236,32 @@ impl Settings {
     pub fn with(&self, key: &str, value: &str, how: &'static str) -> Result<Self> {
         let mut conf = self.conf.clone();
         conf.set(key, value, Origin::Typed(how));
-        Ok(Self { max_items: self.max_items, ..Self::resolve(conf, self.servers)? })
+        Ok(Self {
+            max_items: self.max_items,
+            ..Self::resolve(conf, self.servers)?
+        })
     }
 }
 
 fn patterns(list: &str) -> Option<Vec<regex_lite::Regex>> {
-    let listed = list.split(',').map(str::trim).filter(|pattern| !pattern.is_empty());
-    listed.map(|pattern| regex_lite::Regex::new(&format!("^(?:{pattern})$")).ok()).collect()
+    let listed = list
+        .split(',')
+        .map(str::trim)
+        .filter(|pattern| !pattern.is_empty());
+    listed
+        .map(|pattern| regex_lite::Regex::new(&format!("^(?:{pattern})$")).ok())
+        .collect()
 }
 
 fn is_misspelt(key: &str) -> bool {
-    let known = [keys::ENABLED, keys::INTERVAL, keys::MAX_AGE, keys::MAX_NUM, OLD_NAMES[0].1, OLD_NAMES[1].1];
+    let known = [
+        keys::ENABLED,
+        keys::INTERVAL,
+        keys::MAX_AGE,
+        keys::MAX_NUM,
+        OLD_NAMES[0].1,
+        OLD_NAMES[1].1,
+    ];
     let lower = key.to_ascii_lowercase();
     (lower.starts_with("spark.history.fs.cleaner.") || lower.starts_with("spark.history.cleaner."))
         && !known.contains(&key)

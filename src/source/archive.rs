@@ -49,7 +49,11 @@ pub fn unwrap(file: &Node, access: Access) -> Result<Contents> {
     let mut depth = file.store.depth();
     let deeper = |depth: u8| {
         let allowed = depth < ARCHIVE_DEPTH;
-        ensure!(allowed, "{}: archives are nested over {ARCHIVE_DEPTH} deep; unpack the outer ones", file.show());
+        ensure!(
+            allowed,
+            "{}: archives are nested over {ARCHIVE_DEPTH} deep; unpack the outer ones",
+            file.show()
+        );
         Ok(depth + 1)
     };
     // An archive is fetched whole before it is unpacked, so that a failed transfer cannot pass for damage.
@@ -71,8 +75,14 @@ pub fn unwrap(file: &Node, access: Access) -> Result<Contents> {
                 meta: file.meta.clone(),
             };
             bundle.tree.outer = Some(file.clone());
-            let whole = if is_zip(&head) { bundle.add_zip_entries() } else { bundle.add_tar_entries() };
-            let damage = whole.err().map(|error| format!("{} is cut short or damaged ({error})", file.show()));
+            let whole = if is_zip(&head) {
+                bundle.add_zip_entries()
+            } else {
+                bundle.add_tar_entries()
+            };
+            let damage = whole
+                .err()
+                .map(|error| format!("{} is cut short or damaged ({error})", file.show()));
             return Ok(Contents::Bundle(bundle.tree.root(), damage));
         }
         let codec = Codec::sniff(&head);
@@ -113,7 +123,11 @@ struct Packing {
 impl Bundle {
     /// An entry changes whenever its archive does.
     fn entry_meta(&self, size: u64, modified: Option<i64>) -> Meta {
-        Meta { size, modified, ..self.meta.clone() }
+        Meta {
+            size,
+            modified,
+            ..self.meta.clone()
+        }
     }
 
     fn add_tar_entries(&mut self) -> Result<()> {
@@ -124,12 +138,29 @@ impl Bundle {
                 continue;
             }
             let (whole, start, size) = (self.blob.clone(), entry.raw_file_position(), entry.size());
-            let modified =
-                entry.header().mtime().ok().and_then(|seconds| i64::try_from(seconds).ok()?.checked_mul(1000));
-            let open = move || Ok(Arc::new(Part { whole: whole.clone(), start, size }) as Arc<dyn Blob>);
-            self.tree.add(&entry.path()?, self.entry_meta(size, modified), Box::new(open));
+            let modified = entry
+                .header()
+                .mtime()
+                .ok()
+                .and_then(|seconds| i64::try_from(seconds).ok()?.checked_mul(1000));
+            let open = move || {
+                Ok(Arc::new(Part {
+                    whole: whole.clone(),
+                    start,
+                    size,
+                }) as Arc<dyn Blob>)
+            };
+            self.tree.add(
+                &entry.path()?,
+                self.entry_meta(size, modified),
+                Box::new(open),
+            );
             let last = start.saturating_add(size) - 1;
-            ensure!(!self.blob.read(last, 1)?.is_empty(), "it ends inside {}", entry.path()?.display());
+            ensure!(
+                !self.blob.read(last, 1)?.is_empty(),
+                "it ends inside {}",
+                entry.path()?.display()
+            );
         }
         Ok(self.blob.verify()?)
     }
@@ -142,9 +173,18 @@ impl Bundle {
         for index in 0..archive.len() {
             let entry = archive.by_index_raw(index)?;
             if let (true, Some(start)) = (entry.is_file(), entry.data_start()) {
-                let packing =
-                    Packing { method: entry.compression(), encrypted: entry.encrypted(), crc: Some(entry.crc32()) };
-                self.add_zip_entry(entry.name_raw(), start, entry.compressed_size(), entry.size(), packing);
+                let packing = Packing {
+                    method: entry.compression(),
+                    encrypted: entry.encrypted(),
+                    crc: Some(entry.crc32()),
+                };
+                self.add_zip_entry(
+                    entry.name_raw(),
+                    start,
+                    entry.compressed_size(),
+                    entry.size(),
+                    packing,
+                );
             }
         }
         Ok(())
@@ -152,10 +192,23 @@ impl Bundle {
 
     fn add_zip_entry(&mut self, name: &[u8], start: u64, packed: u64, size: u64, packing: Packing) {
         let whole = self.blob.clone();
-        let open = move || open_zip_entry(Part { whole: whole.clone(), start, size: packed }, packing);
+        let open = move || {
+            open_zip_entry(
+                Part {
+                    whole: whole.clone(),
+                    start,
+                    size: packed,
+                },
+                packing,
+            )
+        };
         // Windows tools have written backslashes.
         let name = String::from_utf8_lossy(name).replace('\\', "/");
-        self.tree.add(Path::new(&name), self.entry_meta(size, self.meta.modified), Box::new(open));
+        self.tree.add(
+            Path::new(&name),
+            self.entry_meta(size, self.meta.modified),
+            Box::new(open),
+        );
     }
 
     /// Finds entries by their own headers, for a download that was cut before the directory at its end.
@@ -169,16 +222,30 @@ impl Bundle {
                 return Ok(());
             }
             let half = |at: usize| u64::from(u16::from_le_bytes([header[at], header[at + 1]]));
-            let name = self.blob.read(at + HEADER_BYTES as u64, half(26) as usize)?;
+            let name = self
+                .blob
+                .read(at + HEADER_BYTES as u64, half(26) as usize)?;
             let start = at + HEADER_BYTES as u64 + half(26) + half(28);
             let (method, packed, size) = match half(8) {
-                0 => (CompressionMethod::Stored, half(18) | half(20) << 16, half(22) | half(24) << 16),
+                0 => (
+                    CompressionMethod::Stored,
+                    half(18) | half(20) << 16,
+                    half(22) | half(24) << 16,
+                ),
                 8 => {
-                    let rest = Part { whole: self.blob.clone(), start, size: end.saturating_sub(start) };
+                    let rest = Part {
+                        whole: self.blob.clone(),
+                        start,
+                        size: end.saturating_sub(start),
+                    };
                     let mut inflater = DeflateDecoder::new(BlobReader::new(Arc::new(rest)));
                     // The last entry is expected to break off.
                     let _ = io::copy(&mut inflater, &mut io::sink());
-                    (CompressionMethod::Deflated, inflater.total_in(), inflater.total_out())
+                    (
+                        CompressionMethod::Deflated,
+                        inflater.total_in(),
+                        inflater.total_out(),
+                    )
                 }
                 _ => return Ok(()),
             };
@@ -188,11 +255,17 @@ impl Bundle {
                     start,
                     packed,
                     size,
-                    Packing { method, encrypted: half(6) & 1 != 0, crc: None },
+                    Packing {
+                        method,
+                        encrypted: half(6) & 1 != 0,
+                        crc: None,
+                    },
                 );
             }
             let descriptor = self.blob.read(start + packed, 32)?;
-            let Some(skip) = memchr::memmem::find(&descriptor, b"PK\x03\x04") else { return Ok(()) };
+            let Some(skip) = memchr::memmem::find(&descriptor, b"PK\x03\x04") else {
+                return Ok(());
+            };
             at = start + packed + skip as u64;
         }
     }
@@ -203,10 +276,16 @@ fn open_zip_entry(packed: Part, packing: Packing) -> io::Result<Arc<dyn Blob>> {
         _ if packing.encrypted => Err(io::Error::other("it is encrypted; unzip it first")),
         CompressionMethod::Stored => Ok(Arc::new(packed)),
         CompressionMethod::Deflated => {
-            let inflated = flate2::CrcReader::new(DeflateDecoder::new(BlobReader::new(Arc::new(packed))));
-            Ok(Arc::new(Spool::new(Checked { inflated, crc: packing.crc })?))
+            let inflated =
+                flate2::CrcReader::new(DeflateDecoder::new(BlobReader::new(Arc::new(packed))));
+            Ok(Arc::new(Spool::new(Checked {
+                inflated,
+                crc: packing.crc,
+            })?))
         }
-        method => Err(io::Error::other(format!("its zip method ({method}) is not supported; unzip it first"))),
+        method => Err(io::Error::other(format!(
+            "its zip method ({method}) is not supported; unzip it first"
+        ))),
     }
 }
 

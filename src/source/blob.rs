@@ -44,7 +44,10 @@ pub(super) struct Part {
 impl Blob for Part {
     fn read(&self, at: u64, length: usize) -> io::Result<Bytes> {
         let range = clamp(at, length, self.size);
-        self.whole.read(self.start.saturating_add(range.start), (range.end - range.start) as usize)
+        self.whole.read(
+            self.start.saturating_add(range.start),
+            (range.end - range.start) as usize,
+        )
     }
 
     fn size(&self) -> io::Result<u64> {
@@ -70,7 +73,12 @@ impl BlobReader {
     const LAST_STRIDE: usize = 1 << 20;
 
     pub fn new(blob: Arc<dyn Blob>) -> Self {
-        Self { blob, at: 0, buffer: Bytes::new(), stride: Self::FIRST_STRIDE }
+        Self {
+            blob,
+            at: 0,
+            buffer: Bytes::new(),
+            stride: Self::FIRST_STRIDE,
+        }
     }
 }
 
@@ -107,7 +115,12 @@ impl Seek for BlobReader {
         .ok_or(io::ErrorKind::InvalidInput)?;
         match target.checked_sub(self.at) {
             Some(ahead) if ahead <= self.buffer.len() as u64 => self.consume(ahead as usize),
-            _ => *self = Self { at: target, ..Self::new(self.blob.clone()) },
+            _ => {
+                *self = Self {
+                    at: target,
+                    ..Self::new(self.blob.clone())
+                }
+            }
         }
         Ok(target)
     }

@@ -18,9 +18,16 @@ pub struct Local;
 
 /// The path of a `file:` URL as Hadoop reads it, with no percent-decoding; or the source itself.
 pub fn path(source: &OsStr) -> PathBuf {
-    let url_path = source.to_str().and_then(|url| url.strip_prefix("file:")).filter(|path| path.starts_with('/'));
-    let without_host =
-        |path: &'_ str| path.strip_prefix("//localhost").or(path.strip_prefix("//")).unwrap_or(path).into();
+    let url_path = source
+        .to_str()
+        .and_then(|url| url.strip_prefix("file:"))
+        .filter(|path| path.starts_with('/'));
+    let without_host = |path: &'_ str| {
+        path.strip_prefix("//localhost")
+            .or(path.strip_prefix("//"))
+            .unwrap_or(path)
+            .into()
+    };
     url_path.map_or_else(|| source.into(), without_host)
 }
 
@@ -29,14 +36,20 @@ impl Store for Local {
         fs::metadata(path).map(|metadata| meta(&metadata))
     }
 
-    fn list(&self, path: &Path, found: &mut dyn FnMut(OsString, io::Result<Meta>) -> bool) -> io::Result<()> {
+    fn list(
+        &self,
+        path: &Path,
+        found: &mut dyn FnMut(OsString, io::Result<Meta>) -> bool,
+    ) -> io::Result<()> {
         for entry in fs::read_dir(path)? {
             let entry = entry?;
             let metadata = match entry.metadata() {
                 Ok(link) if link.is_symlink() => fs::metadata(entry.path()),
                 other => other,
             };
-            let vanished = metadata.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
+            let vanished = metadata
+                .as_ref()
+                .is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
             if !vanished && !found(entry.file_name(), metadata.map(|metadata| meta(&metadata))) {
                 break;
             }
@@ -46,10 +59,16 @@ impl Store for Local {
 
     fn open(self: Arc<Self>, path: &Path, _: &Meta, access: Access) -> io::Result<Arc<dyn Blob>> {
         let file = File::open(path)?;
-        if let Some(mapped) = (access == Access::Finished).then(|| mapped(&file)).flatten() {
+        if let Some(mapped) = (access == Access::Finished)
+            .then(|| mapped(&file))
+            .flatten()
+        {
             return Ok(mapped);
         }
-        Ok(Arc::new(Positioned { size: file.metadata()?.len(), file: Mutex::new(file) }))
+        Ok(Arc::new(Positioned {
+            size: file.metadata()?.len(),
+            file: Mutex::new(file),
+        }))
     }
 
     fn show(&self, path: &Path) -> String {
@@ -57,7 +76,15 @@ impl Store for Local {
     }
 
     fn address(&self, path: &Path) -> Option<Vec<u8>> {
-        Some(std::path::absolute(path).ok()?.components().as_path().as_os_str().as_encoded_bytes().to_vec())
+        Some(
+            std::path::absolute(path)
+                .ok()?
+                .components()
+                .as_path()
+                .as_os_str()
+                .as_encoded_bytes()
+                .to_vec(),
+        )
     }
 
     fn is_live(&self) -> bool {
@@ -82,21 +109,46 @@ fn meta(metadata: &fs::Metadata) -> Meta {
         kind if kind.is_dir() => Kind::Directory,
         _ => Kind::Special,
     };
-    let modified = metadata.modified().ok().and_then(|time| jiff::Timestamp::try_from(time).ok());
+    let modified = metadata
+        .modified()
+        .ok()
+        .and_then(|time| jiff::Timestamp::try_from(time).ok());
     let modified = modified.map(|time| time.as_millisecond());
-    Meta { kind, size: metadata.len(), modified, ..stamps(metadata) }
+    Meta {
+        kind,
+        size: metadata.len(),
+        modified,
+        ..stamps(metadata)
+    }
 }
 
 #[cfg(unix)]
 fn stamps(metadata: &fs::Metadata) -> Meta {
     use std::os::unix::fs::MetadataExt;
-    let changed = metadata.ctime().saturating_mul(1000).saturating_add(metadata.ctime_nsec() / 1_000_000);
+    let changed = metadata
+        .ctime()
+        .saturating_mul(1000)
+        .saturating_add(metadata.ctime_nsec() / 1_000_000);
     // A second write within one tick of the file system's clock leaves ctime as it was.
-    let tick = if metadata.ctime_nsec() == 0 { 2_000 } else { 20 };
+    let tick = if metadata.ctime_nsec() == 0 {
+        2_000
+    } else {
+        20
+    };
     let settled = crate::units::now().saturating_sub(changed) > tick;
-    let version = (metadata.ctime() as u64).wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec() as u64);
-    let (owner, identity) = (Some(super::Owner::User(metadata.uid())), Some((metadata.dev(), metadata.ino())));
-    Meta { owner, identity, version: settled.then_some(version), ..Meta::default() }
+    let version = (metadata.ctime() as u64)
+        .wrapping_mul(1_000_000_000)
+        .wrapping_add(metadata.ctime_nsec() as u64);
+    let (owner, identity) = (
+        Some(super::Owner::User(metadata.uid())),
+        Some((metadata.dev(), metadata.ino())),
+    );
+    Meta {
+        owner,
+        identity,
+        version: settled.then_some(version),
+        ..Meta::default()
+    }
 }
 
 #[cfg(not(unix))]

@@ -45,7 +45,9 @@ extern "C" fn on_bus_error(signal: libc::c_int, info: *mut libc::siginfo_t, _: *
             let flags = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
             // SAFETY: the range is exactly one read-only mapping of ours, kept alive by the thread that faulted in
             // it, and it stays readable. mmap is a bare system call, which takes no lock in this process.
-            if unsafe { libc::mmap(start as *mut _, end - start, libc::PROT_READ, flags, -1, 0) } != libc::MAP_FAILED {
+            if unsafe { libc::mmap(start as *mut _, end - start, libc::PROT_READ, flags, -1, 0) }
+                != libc::MAP_FAILED
+            {
                 return;
             }
         }
@@ -111,7 +113,11 @@ impl AsRef<[u8]> for Window {
 impl Drop for Window {
     fn drop(&mut self) {
         // SAFETY: the mapping is shared and read-only, so a dropped page comes back with the same contents.
-        let _ = unsafe { self.0.map.unchecked_advise_range(UncheckedAdvice::DontNeed, self.1.start, self.1.len()) };
+        let _ = unsafe {
+            self.0
+                .map
+                .unchecked_advise_range(UncheckedAdvice::DontNeed, self.1.start, self.1.len())
+        };
     }
 }
 
@@ -119,7 +125,10 @@ impl Blob for Mapped {
     fn read(&self, at: u64, length: usize) -> io::Result<Bytes> {
         self.verify()?;
         let range = clamp(at, length, self.0.map.len() as u64);
-        Ok(Bytes::from_owner(Window(self.0.clone(), range.start as usize..range.end as usize)))
+        Ok(Bytes::from_owner(Window(
+            self.0.clone(),
+            range.start as usize..range.end as usize,
+        )))
     }
 
     fn size(&self) -> io::Result<u64> {
@@ -127,7 +136,11 @@ impl Blob for Mapped {
     }
 
     fn verify(&self) -> io::Result<()> {
-        if self.0.slot.faulted.load(SeqCst) { Err(super::local::shrank()) } else { Ok(()) }
+        if self.0.slot.faulted.load(SeqCst) {
+            Err(super::local::shrank())
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -31,7 +31,11 @@ pub trait Store: Send + Sync {
 
     /// Calls `found` for each entry of a directory, in any order, until it returns false.
     /// An entry that cannot be examined comes with its error; one that has vanished is left out.
-    fn list(&self, path: &Path, found: &mut dyn FnMut(OsString, io::Result<Meta>) -> bool) -> io::Result<()>;
+    fn list(
+        &self,
+        path: &Path,
+        found: &mut dyn FnMut(OsString, io::Result<Meta>) -> bool,
+    ) -> io::Result<()>;
 
     /// The path of an entry that `list` gave.
     fn child(&self, directory: &Path, name: &OsStr, _meta: &Meta) -> PathBuf {
@@ -39,7 +43,8 @@ pub trait Store: Send + Sync {
     }
 
     /// `meta` is what the file was last seen as.
-    fn open(self: Arc<Self>, path: &Path, meta: &Meta, access: Access) -> io::Result<Arc<dyn Blob>>;
+    fn open(self: Arc<Self>, path: &Path, meta: &Meta, access: Access)
+    -> io::Result<Arc<dyn Blob>>;
 
     /// How to name the path to a person. Never holds credentials.
     fn show(&self, path: &Path) -> String;
@@ -140,18 +145,33 @@ impl Node {
             return remote;
         }
         if source == "-" {
-            return Ok(memory::single("stdin", Arc::new(spool::Spool::new(io::stdin())?), Meta::default(), 0));
+            return Ok(memory::single(
+                "stdin",
+                Arc::new(spool::Spool::new(io::stdin())?),
+                Meta::default(),
+                0,
+            ));
         }
         let node = Self::new(Arc::new(local::Local), local::path(source))?;
         if node.meta.kind != Kind::Special {
             return Ok(node);
         }
         let pipe = std::fs::File::open(&node.path).with_context(|| node.cannot("open"))?;
-        Ok(memory::single(&node.show(), Arc::new(spool::Spool::new(pipe)?), Meta::default(), 0))
+        Ok(memory::single(
+            &node.show(),
+            Arc::new(spool::Spool::new(pipe)?),
+            Meta::default(),
+            0,
+        ))
     }
 
     fn new(store: Arc<dyn Store>, path: PathBuf) -> Result<Self> {
-        Self { store, path, meta: Meta::default() }.refreshed()
+        Self {
+            store,
+            path,
+            meta: Meta::default(),
+        }
+        .refreshed()
     }
 
     fn cannot(&self, verb: &str) -> String {
@@ -160,13 +180,23 @@ impl Node {
 
     /// The same place, as it is now.
     pub fn refreshed(&self) -> Result<Self> {
-        let meta = self.store.stat(&self.path).with_context(|| self.cannot("open"))?;
-        Ok(Self { meta, ..self.clone() })
+        let meta = self
+            .store
+            .stat(&self.path)
+            .with_context(|| self.cannot("open"))?;
+        Ok(Self {
+            meta,
+            ..self.clone()
+        })
     }
 
     /// The entry of this directory with the given name.
     pub fn child(&self, name: &OsStr, meta: Meta) -> Self {
-        Self { store: self.store.clone(), path: self.store.child(&self.path, name, &meta), meta }
+        Self {
+            store: self.store.clone(),
+            path: self.store.child(&self.path, name, &meta),
+            meta,
+        }
     }
 
     /// The entry with the given name in the same directory.
@@ -175,17 +205,25 @@ impl Node {
     }
 
     pub fn parent(&self) -> Result<Self> {
-        let parent = self.path.parent().filter(|parent| !parent.as_os_str().is_empty());
+        let parent = self
+            .path
+            .parent()
+            .filter(|parent| !parent.as_os_str().is_empty());
         Self::new(self.store.clone(), parent.unwrap_or(Path::new(".")).into())
     }
 
     /// See [`Store::list`].
     pub fn list(&self, mut found: impl FnMut(OsString, io::Result<Meta>) -> bool) -> Result<()> {
-        self.store.list(&self.path, &mut found).with_context(|| self.cannot("list"))
+        self.store
+            .list(&self.path, &mut found)
+            .with_context(|| self.cannot("list"))
     }
 
     pub fn open(&self, access: Access) -> Result<Arc<dyn Blob>> {
-        self.store.clone().open(&self.path, &self.meta, access).with_context(|| self.cannot("read"))
+        self.store
+            .clone()
+            .open(&self.path, &self.meta, access)
+            .with_context(|| self.cannot("read"))
     }
 
     pub fn file_name(&self) -> &OsStr {
@@ -238,20 +276,41 @@ impl Node {
 
     /// What the root of a History Server lists, each with the directory that its download unpacks to.
     pub fn attempts(&self) -> Result<Option<Vec<(Self, Attempt)>>> {
-        let attempts = self.store.attempts(&self.path).transpose().with_context(|| self.cannot("list"))?;
+        let attempts = self
+            .store
+            .attempts(&self.path)
+            .transpose()
+            .with_context(|| self.cannot("list"))?;
         let with_node = |attempt: Attempt| {
-            let meta = Meta { kind: Kind::Directory, modified: attempt.updated, ..Meta::default() };
-            (self.child(Attempt::name_of(&attempt.id, attempt.attempt.as_deref()).as_ref(), meta), attempt)
+            let meta = Meta {
+                kind: Kind::Directory,
+                modified: attempt.updated,
+                ..Meta::default()
+            };
+            (
+                self.child(
+                    Attempt::name_of(&attempt.id, attempt.attempt.as_deref()).as_ref(),
+                    meta,
+                ),
+                attempt,
+            )
         };
         Ok(attempts.map(|attempts| attempts.into_iter().map(with_node).collect()))
     }
 
     /// Whether it is a local directory, and `path`, which need not exist, lies in it.
     pub fn contains(&self, path: &Path) -> bool {
-        let existing =
-            |path: &Path| std::path::absolute(path).ok()?.ancestors().find_map(|path| path.canonicalize().ok());
+        let existing = |path: &Path| {
+            std::path::absolute(path)
+                .ok()?
+                .ancestors()
+                .find_map(|path| path.canonicalize().ok())
+        };
         let is_local = self.is_directory() && self.is_live() && !self.is_remote();
-        is_local && existing(path).zip(existing(&self.path)).is_some_and(|(path, root)| path.starts_with(root))
+        is_local
+            && existing(path)
+                .zip(existing(&self.path))
+                .is_some_and(|(path, root)| path.starts_with(root))
     }
 
     pub fn is_directory(&self) -> bool {
@@ -261,5 +320,7 @@ impl Node {
 
 /// Whether the error says that a path does not exist.
 pub fn is_not_found(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::NotFound)
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::NotFound)
 }

@@ -24,13 +24,21 @@ struct State {
 
 fn in_temporary_directory(error: io::Error) -> io::Error {
     let directory = std::env::temp_dir();
-    io::Error::other(format!("no temporary copy can be kept in {} ({error}); set TMPDIR", directory.display()))
+    io::Error::other(format!(
+        "no temporary copy can be kept in {} ({error}); set TMPDIR",
+        directory.display()
+    ))
 }
 
 impl Spool {
     pub fn new(stream: impl Read + Send + 'static) -> io::Result<Self> {
         let file = tempfile::tempfile().map_err(in_temporary_directory)?;
-        Ok(Self(Mutex::new(State { stream: Some(Box::new(stream)), file, size: 0, broken: None })))
+        Ok(Self(Mutex::new(State {
+            stream: Some(Box::new(stream)),
+            file,
+            size: 0,
+            broken: None,
+        })))
     }
 
     fn filled_to(&self, end: u64) -> io::Result<MutexGuard<'_, State>> {
@@ -43,7 +51,10 @@ impl Spool {
                 Ok(0) => state.stream = None,
                 Ok(read) => {
                     state.file.seek(SeekFrom::Start(state.size))?;
-                    state.file.write_all(&buffer[..read]).map_err(in_temporary_directory)?;
+                    state
+                        .file
+                        .write_all(&buffer[..read])
+                        .map_err(in_temporary_directory)?;
                     state.size += read as u64;
                 }
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}

@@ -59,7 +59,9 @@ impl Conf {
             Some(options) => {
                 let properties = system_properties(&options.to_string_lossy())
                     .with_context(|| format!("cannot read {HISTORY_OPTIONS}"))?;
-                properties.iter().for_each(|(key, value)| conf.set(key, value, Origin::HistoryOptions));
+                properties
+                    .iter()
+                    .for_each(|(key, value)| conf.set(key, value, Origin::HistoryOptions));
             }
             None => conf.caveats.extend(unsourced_script()),
         }
@@ -68,9 +70,16 @@ impl Conf {
 
     fn load(&mut self, file: &Path) -> Result<()> {
         let properties = read_properties(file)?;
-        properties.values.iter().for_each(|(key, value)| self.set(key, value, Origin::File(file.into())));
+        properties
+            .values
+            .iter()
+            .for_each(|(key, value)| self.set(key, value, Origin::File(file.into())));
         if let Some(encoding) = properties.marked {
-            let unread = if encoding == "UTF-8" { "a setting on its first line" } else { "every setting in it" };
+            let unread = if encoding == "UTF-8" {
+                "a setting on its first line"
+            } else {
+                "every setting in it"
+            };
             self.caveats.push(format!(
                 "{} starts with a {encoding} byte-order mark, so Spark itself ignores {unread}. This preview does \
                  not; save the file as UTF-8 without the mark.",
@@ -78,7 +87,10 @@ impl Conf {
             ));
         }
         if self.values.is_empty() && !properties.values.is_empty() {
-            self.caveats.push(format!("No key in {} starts with \"spark.\", so it sets nothing.", file.display()));
+            self.caveats.push(format!(
+                "No key in {} starts with \"spark.\", so it sets nothing.",
+                file.display()
+            ));
         }
         Ok(())
     }
@@ -86,13 +98,21 @@ impl Conf {
     /// Like Spark, passes over keys that are not its own.
     pub fn set(&mut self, key: &str, text: &str, origin: Origin) {
         if key.starts_with("spark.") {
-            self.values.insert(key.into(), Value { text: text.trim().into(), origin });
+            self.values.insert(
+                key.into(),
+                Value {
+                    text: text.trim().into(),
+                    origin,
+                },
+            );
         }
     }
 
     /// Takes `key=value`, as after `--conf`.
     pub fn assign(&mut self, assignment: &str, origin: Origin) -> Result<()> {
-        let split = assignment.split_once('=').filter(|(key, _)| key.trim().starts_with("spark."));
+        let split = assignment
+            .split_once('=')
+            .filter(|(key, _)| key.trim().starts_with("spark."));
         let (key, text) = split.with_context(|| {
             format!(
                 "{origin} {assignment:?} is not of the form spark.key=value, as in spark.history.fs.cleaner.maxAge=7d"
@@ -111,8 +131,12 @@ impl Conf {
         let mut value = self.values.get(key)?.clone();
         let mut from = 0;
         for _ in 0..REFERENCES {
-            let Some(start) = value.text[from..].find("${").map(|start| from + start) else { break };
-            let Some(end) = value.text[start..].find('}').map(|end| start + end) else { break };
+            let Some(start) = value.text[from..].find("${").map(|start| from + start) else {
+                break;
+            };
+            let Some(end) = value.text[start..].find('}').map(|end| start + end) else {
+                break;
+            };
             match self.referred(&value.text[start + 2..end]) {
                 Some(text) => value.text.replace_range(start..=end, &text),
                 None => from = end,
@@ -124,15 +148,28 @@ impl Conf {
     fn referred(&self, reference: &str) -> Option<String> {
         match reference.strip_prefix("env:") {
             Some(variable) => std::env::var(variable).ok(),
-            None => Some(self.values.get(reference.trim_start_matches("system:"))?.text.clone()),
+            None => Some(
+                self.values
+                    .get(reference.trim_start_matches("system:"))?
+                    .text
+                    .clone(),
+            ),
         }
     }
 
     /// The History Server's directories, or else the one that applications write to.
     pub fn log_directories(&self) -> Vec<String> {
-        let listed = ["spark.history.fs.logDirectory", "spark.eventLog.dir"].into_iter().find_map(|key| self.get(key));
-        let directories = listed.iter().flat_map(|listed| listed.text.split(',')).map(str::trim);
-        directories.filter(|directory| !directory.is_empty()).map(Into::into).collect()
+        let listed = ["spark.history.fs.logDirectory", "spark.eventLog.dir"]
+            .into_iter()
+            .find_map(|key| self.get(key));
+        let directories = listed
+            .iter()
+            .flat_map(|listed| listed.text.split(','))
+            .map(str::trim);
+        directories
+            .filter(|directory| !directory.is_empty())
+            .map(Into::into)
+            .collect()
     }
 }
 
@@ -155,7 +192,11 @@ mod tests {
     #[test]
     fn references_are_filled_in_and_circles_end() {
         let mut conf = Conf::default();
-        for assignment in ["spark.a=${spark.b}/${spark.none}/${spark.b}", "spark.b=x", "spark.c=${spark.c}"] {
+        for assignment in [
+            "spark.a=${spark.b}/${spark.none}/${spark.b}",
+            "spark.b=x",
+            "spark.c=${spark.c}",
+        ] {
             conf.assign(assignment, Origin::Default).unwrap();
         }
         assert_eq!(conf.get("spark.a").unwrap().text, "x/${spark.none}/x");

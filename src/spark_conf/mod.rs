@@ -14,8 +14,14 @@ pub use time::{TIME_FORMS, seconds};
 
 /// Where logs are kept: `EMBERLOG_DIR`, else what the local Spark configuration says.
 pub fn log_directories() -> Result<Vec<OsString>> {
-    if let Some(directory) = std::env::var_os("EMBERLOG_DIR").filter(|directory| !directory.is_empty()) {
+    if let Some(directory) =
+        std::env::var_os("EMBERLOG_DIR").filter(|directory| !directory.is_empty())
+    {
         return Ok(vec![directory]);
     }
-    Ok(Conf::of_history_server(None)?.log_directories().into_iter().map(Into::into).collect())
+    Ok(Conf::of_history_server(None)?
+        .log_directories()
+        .into_iter()
+        .map(Into::into)
+        .collect())
 }

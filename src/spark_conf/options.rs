@@ -41,9 +41,19 @@ mod tests {
 
     #[test]
     fn quotes_and_backslashes_keep_words_together() {
-        let found = system_properties("-Xmx1g  -Da='x \\y'\n\"-Db=1=\\\"2\" -Dc=p\\ q -Dd").unwrap();
-        let found: Vec<_> = found.iter().map(|(key, value)| (&**key, &**value)).collect();
-        assert_eq!(found, [("a", "x \\y"), ("b", "1=\"2"), ("c", "p q"), ("d", "")]);
-        assert_eq!(system_properties("-Da='x").unwrap_err().to_string(), "a ' is not closed");
+        let found =
+            system_properties("-Xmx1g  -Da='x \\y'\n\"-Db=1=\\\"2\" -Dc=p\\ q -Dd").unwrap();
+        let found: Vec<_> = found
+            .iter()
+            .map(|(key, value)| (&**key, &**value))
+            .collect();
+        assert_eq!(
+            found,
+            [("a", "x \\y"), ("b", "1=\"2"), ("c", "p q"), ("d", "")]
+        );
+        assert_eq!(
+            system_properties("-Da='x").unwrap_err().to_string(),
+            "a ' is not closed"
+        );
     }
 }

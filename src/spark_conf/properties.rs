@@ -16,7 +16,11 @@ pub fn default_file() -> Option<PathBuf> {
 }
 
 pub(super) fn conf_directory() -> Option<PathBuf> {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let variable = |name| {
+        std::env::var_os(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
     variable("SPARK_CONF_DIR").or_else(|| Some(variable("SPARK_HOME")?.join("conf")))
 }
 
@@ -31,10 +35,17 @@ pub fn read_properties(file: &Path) -> Result<Properties> {
     let cannot_read = || format!("cannot read {}", file.display());
     let bytes = std::fs::read(file).with_context(cannot_read)?;
     let (text, ..) = UTF_8.decode(&bytes);
-    ensure!(!text.contains('\0'), "{} holds zero bytes, so it is not a properties file in UTF-8", file.display());
+    ensure!(
+        !text.contains('\0'),
+        "{} holds zero bytes, so it is not a properties file in UTF-8",
+        file.display()
+    );
     let mut values = BTreeMap::new();
     java_properties::PropertiesIter::new_with_encoding(text.as_bytes(), UTF_8)
         .read_into(|key, value| drop(values.insert(key, value.trim().to_owned())))
         .with_context(cannot_read)?;
-    Ok(Properties { values, marked: Encoding::for_bom(&bytes).map(|(encoding, _)| encoding.name()) })
+    Ok(Properties {
+        values,
+        marked: Encoding::for_bom(&bytes).map(|(encoding, _)| encoding.name()),
+    })
 }

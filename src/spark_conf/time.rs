@@ -1,13 +1,15 @@
 //! Spark's time strings.
 
 /// What [`seconds`] takes, for error messages.
-pub const TIME_FORMS: &str =
-    "one whole number and an optional unit (us, ms, s, m, min, h or d), such as 7d or 36h; a bare number is seconds";
+pub const TIME_FORMS: &str = "one whole number and an optional unit (us, ms, s, m, min, h or d), such as 7d or 36h; a bare number is seconds";
 
 /// Reads `7d` or `90` as Spark does: one integer, seconds unless it has a unit, cut down to whole seconds.
 pub fn seconds(text: &str) -> Option<i64> {
     let text = text.trim().to_ascii_lowercase();
-    let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_lowercase()).unwrap_or(text.len()));
+    let (number, unit) = text.split_at(
+        text.find(|c: char| c.is_ascii_lowercase())
+            .unwrap_or(text.len()),
+    );
     let number: i64 = number.parse().ok().filter(|_| !number.starts_with('+'))?;
     Some(match unit {
         "us" => number / 1_000_000,
@@ -27,7 +29,13 @@ mod tests {
     #[test]
     fn time_strings_follow_spark() {
         let good = ["7", " 7D ", "90min", "2m", "1999ms", "-1", "999999us"];
-        assert_eq!(good.map(seconds), [7, 604_800, 5_400, 120, 1, -1, 0].map(Some));
-        assert_eq!(["1.5d", "7 d", "1w", "1h30m", "", "d", "+7d", "\"7d\""].map(seconds), [None; 8]);
+        assert_eq!(
+            good.map(seconds),
+            [7, 604_800, 5_400, 120, 1, -1, 0].map(Some)
+        );
+        assert_eq!(
+            ["1.5d", "7 d", "1w", "1h30m", "", "d", "+7d", "\"7d\""].map(seconds),
+            [None; 8]
+        );
     }
 }

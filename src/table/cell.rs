@@ -44,7 +44,14 @@ pub struct Column {
 
 impl Column {
     pub fn new(name: &'static str, kind: Kind, rank: Rank) -> Self {
-        Self { name, kind, rank, title: None, has_bar: false, is_identifier: false }
+        Self {
+            name,
+            kind,
+            rank,
+            title: None,
+            has_bar: false,
+            is_identifier: false,
+        }
     }
 
     pub fn number(name: &'static str, unit: Unit, rank: Rank) -> Self {
@@ -57,12 +64,19 @@ impl Column {
 
     /// A text whose end matters as much as its start.
     pub fn identifier(name: &'static str, rank: Rank) -> Self {
-        Self { is_identifier: true, ..Self::text(name, rank) }
+        Self {
+            is_identifier: true,
+            ..Self::text(name, rank)
+        }
     }
 
     /// One of its cells, safe to print and at most `width` wide.
     pub fn fit<'a>(&self, shown: &'a str, width: usize) -> Cow<'a, str> {
-        if self.is_identifier { text::fit_ends(shown, width) } else { text::fit(shown, width) }
+        if self.is_identifier {
+            text::fit_ends(shown, width)
+        } else {
+            text::fit(shown, width)
+        }
     }
 
     pub fn state(name: &'static str, rank: Rank) -> Self {
@@ -70,11 +84,17 @@ impl Column {
     }
 
     pub fn titled(self, title: &'static str) -> Self {
-        Self { title: Some(title), ..self }
+        Self {
+            title: Some(title),
+            ..self
+        }
     }
 
     pub fn with_bar(self) -> Self {
-        Self { has_bar: true, ..self }
+        Self {
+            has_bar: true,
+            ..self
+        }
     }
 
     /// The name in JSON and CSV, where numbers are raw and so it carries the unit.
@@ -90,7 +110,8 @@ impl Column {
     }
 
     pub fn title(&self) -> String {
-        self.title.map_or_else(|| Self::title_of(self.name), str::to_owned)
+        self.title
+            .map_or_else(|| Self::title_of(self.name), str::to_owned)
     }
 
     /// `gc_time` as `GC time`.
@@ -100,7 +121,11 @@ impl Column {
             _ if place == 0 => word[..1].to_uppercase() + &word[1..],
             _ => word.to_owned(),
         };
-        name.split('_').enumerate().map(word).collect::<Vec<_>>().join(" ")
+        name.split('_')
+            .enumerate()
+            .map(word)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// The title, with the zone of a time.
@@ -112,7 +137,8 @@ impl Column {
     }
 
     pub fn is_right_aligned(&self) -> bool {
-        matches!(self.kind, Kind::Number(_) | Kind::Mixed | Kind::Decimal) && self.kind != Kind::Number(Unit::Time)
+        matches!(self.kind, Kind::Number(_) | Kind::Mixed | Kind::Decimal)
+            && self.kind != Kind::Number(Unit::Time)
     }
 }
 
@@ -202,7 +228,9 @@ impl<'a> Cell<'a> {
                 unit.show(number, zone).into()
             }
             (Self::Number(number), _) => number.to_string().into(),
-            (Self::Decimal(number), _) if number.abs() >= 100.0 => crate::units::count(number.round() as i64).into(),
+            (Self::Decimal(number), _) if number.abs() >= 100.0 => {
+                crate::units::count(number.round() as i64).into()
+            }
             (Self::Decimal(number), _) => format!("{number:.2}").into(),
             (Self::Text(text), _) => text,
             (Self::Flag(flag), Kind::Mark) => if flag { "★" } else { "" }.into(),
@@ -219,7 +247,10 @@ fn id_ranges(ids: &[i64]) -> String {
         [first, _, .., last] => format!("{first}-{last}"),
         few => few.iter().map(i64::to_string).collect::<Vec<_>>().join(" "),
     };
-    ids.chunk_by(|a, b| a.checked_add(1) == Some(*b)).map(show).collect::<Vec<_>>().join(" ")
+    ids.chunk_by(|a, b| a.checked_add(1) == Some(*b))
+        .map(show)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 macro_rules! cell_from {

@@ -17,15 +17,26 @@ pub fn table(snapshot: &Arc<Snapshot>) -> Table {
         ("classpath", &environment.classpath),
     ];
     let settings = sections.into_iter().flat_map(|(section, pairs)| {
-        pairs.iter().map(move |(key, value)| (key.to_owned(), value.to_string(), section))
+        pairs
+            .iter()
+            .map(move |(key, value)| (key.to_owned(), value.to_string(), section))
     });
-    let profiles = app
-        .resource_profiles
-        .values()
-        .map(|profile| (format!("resource profile {}", profile.id), profile.summary(), "profile"));
+    let profiles = app.resource_profiles.values().map(|profile| {
+        (
+            format!("resource profile {}", profile.id),
+            profile.summary(),
+            "profile",
+        )
+    });
     let mut table = Of::rows(snapshot, settings.chain(profiles).collect());
-    table.add(Column::text("key", Always), |_, (key, ..)| key.as_str().into());
-    table.add(Column::text("value", Always), |_, (_, value, _)| value.as_str().into());
-    table.add(Column::text("section", High), |_, (.., section)| (*section).into());
+    table.add(Column::text("key", Always), |_, (key, ..)| {
+        key.as_str().into()
+    });
+    table.add(Column::text("value", Always), |_, (_, value, _)| {
+        value.as_str().into()
+    });
+    table.add(Column::text("section", High), |_, (.., section)| {
+        (*section).into()
+    });
     table.build()
 }

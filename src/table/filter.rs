@@ -26,7 +26,11 @@ enum Term {
     /// In lower case.
     Word { word: String, negated: bool },
     /// Holds if it does for any of the values; for `!=`, all of them.
-    Condition { column: usize, operator: Operator, values: Vec<Value> },
+    Condition {
+        column: usize,
+        operator: Operator,
+        values: Vec<Value>,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,7 +41,10 @@ enum Operator {
 }
 
 const OPERATORS: [(&str, Operator); 8] = [
-    (">=", Operator::Compare(&[Ordering::Greater, Ordering::Equal])),
+    (
+        ">=",
+        Operator::Compare(&[Ordering::Greater, Ordering::Equal]),
+    ),
     ("<=", Operator::Compare(&[Ordering::Less, Ordering::Equal])),
     ("!=", Operator::Differs),
     ("==", Operator::Compare(&[Ordering::Equal])),
@@ -66,11 +73,17 @@ fn split_terms(text: &str) -> Vec<(String, bool)> {
         }
         let is_quote = quote.map_or(c == '"', |open| c == open);
         if std::mem::take(&mut after_space) {
-            let starts_operator = OPERATORS.iter().any(|(symbol, _)| text[at..].starts_with(symbol));
+            let starts_operator = OPERATORS
+                .iter()
+                .any(|(symbol, _)| text[at..].starts_with(symbol));
             let ended_in_operator = text[..at]
                 .trim_end()
                 .strip_suffix(['=', '<', '>', '~'])
-                .is_some_and(|before| before.trim_end_matches(['=', '<', '>', '!']).ends_with(char::is_whitespace));
+                .is_some_and(|before| {
+                    before
+                        .trim_end_matches(['=', '<', '>', '!'])
+                        .ends_with(char::is_whitespace)
+                });
             if terms.is_empty() || !(starts_operator || ended_in_operator) {
                 terms.push((String::new(), is_quote));
             }
@@ -87,12 +100,21 @@ fn split_terms(text: &str) -> Vec<(String, bool)> {
 impl Filter {
     pub fn parse(table: &Table, text: &str, zone: &Zone) -> Result<Self> {
         let term = |(term, quoted): (String, bool)| {
-            let (name, rest) = term.split_at(term.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(0));
-            let operator =
-                OPERATORS.iter().find_map(|(symbol, operator)| Some((*operator, rest.strip_prefix(symbol)?)));
+            let (name, rest) = term.split_at(
+                term.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                    .unwrap_or(0),
+            );
+            let operator = OPERATORS
+                .iter()
+                .find_map(|(symbol, operator)| Some((*operator, rest.strip_prefix(symbol)?)));
             let Some((operator, values)) = operator.filter(|_| !quoted && !name.is_empty()) else {
-                let word = term.strip_prefix('!').filter(|word| !quoted && !word.is_empty());
-                return Ok(Term::Word { word: word.unwrap_or(&term).to_lowercase(), negated: word.is_some() });
+                let word = term
+                    .strip_prefix('!')
+                    .filter(|word| !quoted && !word.is_empty());
+                return Ok(Term::Word {
+                    word: word.unwrap_or(&term).to_lowercase(),
+                    negated: word.is_some(),
+                });
             };
             let column = table.column(name)?;
             let kind = match (table.columns[column].kind, operator) {
@@ -103,72 +125,118 @@ impl Filter {
                 }
                 (kind, _) => kind,
             };
-            let values = values
-                .split('|')
-                .map(|value| parse_value(value, kind, zone).map_err(|wanted| anyhow!("{term}: {name} takes {wanted}")));
+            let values = values.split('|').map(|value| {
+                parse_value(value, kind, zone)
+                    .map_err(|wanted| anyhow!("{term}: {name} takes {wanted}"))
+            });
             let values = values.collect::<Result<Vec<_>>>()?;
             if matches!(values[..], [Value::Nothing])
-                && !matches!(operator, Operator::Differs | Operator::Compare([Ordering::Equal]))
+                && !matches!(
+                    operator,
+                    Operator::Differs | Operator::Compare([Ordering::Equal])
+                )
             {
                 bail!("{term}: a value is missing");
             }
-            Ok(Term::Condition { column, operator, values })
+            Ok(Term::Condition {
+                column,
+                operator,
+                values,
+            })
         };
-        let mut terms = split_terms(text).into_iter().map(term).collect::<Result<Vec<_>>>()?;
+        let mut terms = split_terms(text)
+            .into_iter()
+            .map(term)
+            .collect::<Result<Vec<_>>>()?;
         let is = |term: &Term, wanted| matches!(term, Term::Word { word, .. } if word == wanted);
-        if terms.iter().any(|term| matches!(term, Term::Condition { .. })) {
+        if terms
+            .iter()
+            .any(|term| matches!(term, Term::Condition { .. }))
+        {
             ensure!(
                 !terms.iter().any(|term| is(term, "or")),
                 "there is no `or`; give several values, as in status=failed|killed"
             );
             terms.retain(|term| !is(term, "and"));
         }
-        Ok(Self { terms, is_exact: false })
+        Ok(Self {
+            terms,
+            is_exact: false,
+        })
     }
 
     /// For a table that comes in parts, where what is found in one part must not depend on the others.
     pub fn exact(self) -> Self {
-        Self { is_exact: true, ..self }
+        Self {
+            is_exact: true,
+            ..self
+        }
     }
 
     pub(super) fn apply(&self, table: &Table) -> Vec<u32> {
-        self.terms.iter().fold(table.all_rows(), |rows, term| match term {
-            Term::Condition { column, operator, values } => keep(&rows, || {
-                |row| {
-                    let cell = table.cell(row, *column);
-                    values.iter().any(|value| holds(&cell, *operator, value)) != (*operator == Operator::Differs)
+        self.terms
+            .iter()
+            .fold(table.all_rows(), |rows, term| match term {
+                Term::Condition {
+                    column,
+                    operator,
+                    values,
+                } => keep(&rows, || {
+                    |row| {
+                        let cell = table.cell(row, *column);
+                        values.iter().any(|value| holds(&cell, *operator, value))
+                            != (*operator == Operator::Differs)
+                    }
+                }),
+                Term::Word { word, negated } => {
+                    let id = word
+                        .parse::<i64>()
+                        .ok()
+                        .filter(|_| table.columns[0].kind == Kind::Number(Unit::Id) && !negated);
+                    let with_id = id.map_or(Vec::new(), |_| {
+                        keep(&rows, || |row| table.cell(row, 0).number() == id)
+                    });
+                    if !with_id.is_empty() {
+                        return with_id;
+                    }
+                    // A word is matched loosely only where it is found nowhere as it stands, to keep results predictable.
+                    let exact = keep_matching(table, &rows, *negated, |text| {
+                        text.to_lowercase().contains(word)
+                    });
+                    if !exact.is_empty() || self.is_exact || *negated || word.parse::<i64>().is_ok()
+                    {
+                        return exact;
+                    }
+                    let matcher = SkimMatcherV2::default().ignore_case();
+                    let fuzzy = |text: &str| {
+                        matcher
+                            .fuzzy_match(
+                                &text[..text.floor_char_boundary(LONGEST_FUZZY_TEXT)],
+                                word,
+                            )
+                            .is_some()
+                    };
+                    keep_matching(table, &rows, false, fuzzy)
                 }
-            }),
-            Term::Word { word, negated } => {
-                let id =
-                    word.parse::<i64>().ok().filter(|_| table.columns[0].kind == Kind::Number(Unit::Id) && !negated);
-                let with_id = id.map_or(Vec::new(), |_| keep(&rows, || |row| table.cell(row, 0).number() == id));
-                if !with_id.is_empty() {
-                    return with_id;
-                }
-                // A word is matched loosely only where it is found nowhere as it stands, to keep results predictable.
-                let exact = keep_matching(table, &rows, *negated, |text| text.to_lowercase().contains(word));
-                if !exact.is_empty() || self.is_exact || *negated || word.parse::<i64>().is_ok() {
-                    return exact;
-                }
-                let matcher = SkimMatcherV2::default().ignore_case();
-                let fuzzy = |text: &str| {
-                    matcher.fuzzy_match(&text[..text.floor_char_boundary(LONGEST_FUZZY_TEXT)], word).is_some()
-                };
-                keep_matching(table, &rows, false, fuzzy)
-            }
-        })
+            })
     }
 }
 
 /// The error says what would have been taken.
 fn parse_value(text: &str, kind: Kind, zone: &Zone) -> Result<Value, &'static str> {
     let lower = text.to_lowercase();
-    let number = |unit: Unit| unit.parse(text, zone).map(Value::Number).ok_or(unit.examples());
+    let number = |unit: Unit| {
+        unit.parse(text, zone)
+            .map(Value::Number)
+            .ok_or(unit.examples())
+    };
     match (kind, lower.as_str()) {
         (_, "") => Ok(Value::Nothing),
         (Kind::Number(unit), _)
-            if text.split(',').skip(1).any(|group| group.bytes().take_while(u8::is_ascii_digit).count() != 3) =>
+            if text
+                .split(',')
+                .skip(1)
+                .any(|group| group.bytes().take_while(u8::is_ascii_digit).count() != 3) =>
         {
             Err(unit.examples())
         }
@@ -176,14 +244,20 @@ fn parse_value(text: &str, kind: Kind, zone: &Zone) -> Result<Value, &'static st
         (Kind::Ids, _) => number(Unit::Id),
         (Kind::Mixed, _) => number(Unit::Count),
         (Kind::Decimal, _) => text.parse().map(Value::Decimal).map_err(|_| "a number"),
-        (Kind::Flag | Kind::Mark, "true" | "yes" | "false" | "no") => Ok(Value::Flag(lower.starts_with(['t', 'y']))),
+        (Kind::Flag | Kind::Mark, "true" | "yes" | "false" | "no") => {
+            Ok(Value::Flag(lower.starts_with(['t', 'y'])))
+        }
         (Kind::Flag | Kind::Mark, _) => Err("yes or no"),
         // Spark's pages have their own word for each kind of thing.
         (Kind::State, "success" | "complete" | "completed" | "finished") => {
             Ok(Value::Text("succeeded|completed".into()))
         }
         (Kind::State, "active" | "running") => Ok(Value::Text("running|active".into())),
-        (Kind::State, _) if !super::cell::STATE_WORDS.split(',').any(|word| word.starts_with(&lower)) => {
+        (Kind::State, _)
+            if !super::cell::STATE_WORDS
+                .split(',')
+                .any(|word| word.starts_with(&lower)) =>
+        {
             Err("a state as the table shows it, such as failed, or several with | between them")
         }
         (Kind::State | Kind::Text, _) => Ok(Value::Text(lower)),
@@ -197,8 +271,12 @@ fn holds(cell: &Cell, operator: Operator, value: &Value) -> bool {
     };
     match (cell, value) {
         (_, Value::Nothing) => cell.is_blank() && cell.number().is_none(),
-        (Cell::Text(text), Value::Text(part)) if operator == Operator::Contains => text.to_lowercase().contains(part),
-        (Cell::State(state), Value::Text(part)) if operator == Operator::Contains => state.1.contains(part),
+        (Cell::Text(text), Value::Text(part)) if operator == Operator::Contains => {
+            text.to_lowercase().contains(part)
+        }
+        (Cell::State(state), Value::Text(part)) if operator == Operator::Contains => {
+            state.1.contains(part)
+        }
         (Cell::Text(text), Value::Text(other)) => accepts(match operator {
             Operator::Compare([Ordering::Equal]) | Operator::Differs if text.is_ascii() => {
                 match text.eq_ignore_ascii_case(other) {
@@ -208,8 +286,12 @@ fn holds(cell: &Cell, operator: Operator, value: &Value) -> bool {
             }
             _ => natural_order(&text.to_lowercase(), other),
         }),
-        (Cell::State(state), Value::Text(words)) => words.split('|').any(|word| state.1.starts_with(word)),
-        (Cell::Number(number) | Cell::Amount(number, _), Value::Number(other)) => accepts(number.cmp(other)),
+        (Cell::State(state), Value::Text(words)) => {
+            words.split('|').any(|word| state.1.starts_with(word))
+        }
+        (Cell::Number(number) | Cell::Amount(number, _), Value::Number(other)) => {
+            accepts(number.cmp(other))
+        }
         (Cell::Ids(ids), Value::Number(other)) => ids.iter().any(|id| accepts(id.cmp(other))),
         (Cell::Decimal(number), Value::Decimal(other)) => accepts(number.total_cmp(other)),
         (Cell::Flag(flag), Value::Flag(other)) => accepts(flag.cmp(other)),
@@ -218,7 +300,12 @@ fn holds(cell: &Cell, operator: Operator, value: &Value) -> bool {
 }
 
 /// Keeps the rows that have a text that `matches` accepts.
-fn keep_matching(table: &Table, rows: &[u32], negated: bool, matches: impl Fn(&str) -> bool + Sync) -> Vec<u32> {
+fn keep_matching(
+    table: &Table,
+    rows: &[u32],
+    negated: bool,
+    matches: impl Fn(&str) -> bool + Sync,
+) -> Vec<u32> {
     let is_text = |column: &usize| matches!(table.columns[*column].kind, Kind::Text | Kind::State);
     let columns: Vec<usize> = (0..table.columns.len()).filter(is_text).collect();
     keep(rows, || {
@@ -226,8 +313,11 @@ fn keep_matching(table: &Table, rows: &[u32], negated: bool, matches: impl Fn(&s
         let mut known = FxHashMap::default();
         let (columns, matches) = (&columns, &matches);
         move |row| {
-            let mut remembered =
-                |text: &str| *known.entry((text.as_ptr() as usize, text.len())).or_insert_with(|| matches(text));
+            let mut remembered = |text: &str| {
+                *known
+                    .entry((text.as_ptr() as usize, text.len()))
+                    .or_insert_with(|| matches(text))
+            };
             let found = columns.iter().any(|column| match table.cell(row, *column) {
                 Cell::Text(std::borrow::Cow::Borrowed(text)) => remembered(text),
                 Cell::Text(text) => matches(&text),
@@ -243,7 +333,14 @@ fn keep_matching(table: &Table, rows: &[u32], negated: bool, matches: impl Fn(&s
 fn keep<T: FnMut(u32) -> bool>(rows: &[u32], new_test: impl Fn() -> T + Sync) -> Vec<u32> {
     let filter = |rows: &[u32]| {
         let mut test = new_test();
-        rows.iter().copied().filter(|row| test(*row)).collect::<Vec<_>>()
+        rows.iter()
+            .copied()
+            .filter(|row| test(*row))
+            .collect::<Vec<_>>()
     };
-    threads::each(rows.chunks(rows.len().div_ceil(threads::cores()).max(ROWS_PER_THREAD)), filter).concat()
+    threads::each(
+        rows.chunks(rows.len().div_ceil(threads::cores()).max(ROWS_PER_THREAD)),
+        filter,
+    )
+    .concat()
 }

@@ -26,30 +26,64 @@ impl Fit {
             _ => table.is_blank(index),
         };
         Self {
-            widths: table.columns.iter().map(|column| text::width(&column.heading(zone))).collect(),
-            blank: table.columns.iter().map(|column| column.rank).enumerate().map(is_blank).collect(),
+            widths: table
+                .columns
+                .iter()
+                .map(|column| text::width(&column.heading(zone)))
+                .collect(),
+            blank: table
+                .columns
+                .iter()
+                .map(|column| column.rank)
+                .enumerate()
+                .map(is_blank)
+                .collect(),
         }
     }
 
     /// Widens the given columns to hold the given rows.
-    pub fn measure(&mut self, table: &Table, rows: impl Iterator<Item = u32>, columns: &[usize], zone: &Zone) {
+    pub fn measure(
+        &mut self,
+        table: &Table,
+        rows: impl Iterator<Item = u32>,
+        columns: &[usize],
+        zone: &Zone,
+    ) {
         for row in rows {
             for &column in columns {
-                let shown = table.cell(row, column).show(table.columns[column].kind, zone);
-                self.widths[column] = self.widths[column].max(text::width(&text::fit(&shown, WIDEST_TEXT)));
+                let shown = table
+                    .cell(row, column)
+                    .show(table.columns[column].kind, zone);
+                self.widths[column] =
+                    self.widths[column].max(text::width(&text::fit(&shown, WIDEST_TEXT)));
             }
         }
     }
 
     /// The columns that say something and have at least the given rank.
     pub fn columns(&self, table: &Table, least: Rank) -> Vec<usize> {
-        (0..table.columns.len()).filter(|column| table.columns[*column].rank <= least && !self.blank[*column]).collect()
+        (0..table.columns.len())
+            .filter(|column| table.columns[*column].rank <= least && !self.blank[*column])
+            .collect()
     }
 
     /// Columns and their widths for `room` terminal columns with `gap` between them. `pinned` is always among them.
-    pub fn within(&self, table: &Table, room: usize, gap: usize, pinned: Option<usize>) -> Vec<(usize, usize)> {
-        let rank = |column: usize| if Some(column) == pinned { Rank::Always } else { table.columns[column].rank };
-        let is_elastic = |column: usize| matches!(table.columns[column].kind, Kind::Text | Kind::Ids);
+    pub fn within(
+        &self,
+        table: &Table,
+        room: usize,
+        gap: usize,
+        pinned: Option<usize>,
+    ) -> Vec<(usize, usize)> {
+        let rank = |column: usize| {
+            if Some(column) == pinned {
+                Rank::Always
+            } else {
+                table.columns[column].rank
+            }
+        };
+        let is_elastic =
+            |column: usize| matches!(table.columns[column].kind, Kind::Text | Kind::Ids);
         // The text that a row is known by keeps a third of the room.
         let least = |column: usize| match (is_elastic(column), table.columns[column].rank) {
             (true, Rank::Always) => self.widths[column].min(NARROWEST_TEXT.max(room / 3)),
@@ -71,8 +105,12 @@ impl Fit {
         while left != 0 {
             let elastic = chosen.iter_mut().filter(|(column, _)| is_elastic(*column));
             let next = match left > 0 {
-                true => elastic.filter(|(column, width)| *width < self.widths[*column]).min_by_key(|(_, width)| *width),
-                false => elastic.filter(|(_, width)| *width > 4).max_by_key(|(_, width)| *width),
+                true => elastic
+                    .filter(|(column, width)| *width < self.widths[*column])
+                    .min_by_key(|(_, width)| *width),
+                false => elastic
+                    .filter(|(_, width)| *width > 4)
+                    .max_by_key(|(_, width)| *width),
             };
             let Some((_, width)) = next else { break };
             *width = width.saturating_add_signed(left.signum());

@@ -63,6 +63,9 @@ pub struct TaskScope {
 
 impl TaskScope {
     pub fn stage(key: StageKey) -> Self {
-        Self { stage: Some(key), ..Self::default() }
+        Self {
+            stage: Some(key),
+            ..Self::default()
+        }
     }
 }

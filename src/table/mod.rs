@@ -98,7 +98,10 @@ impl Table {
             .or_else(|| find(&|column| name == "id" && column.name.ends_with("_id")))
             .ok_or_else(|| {
                 let names: Vec<_> = self.columns.iter().map(|column| column.name).collect();
-                anyhow!("there is no column {name:?}; the columns are {}", names.join(", "))
+                anyhow!(
+                    "there is no column {name:?}; the columns are {}",
+                    names.join(", ")
+                )
             })
     }
 
@@ -109,7 +112,10 @@ impl Table {
 
     /// The rows that pass the filter, in the given order or else the table's own.
     pub fn select(&self, filter: &Filter, sorts: &[Sort]) -> Vec<u32> {
-        sorts.iter().rev().fold(filter.apply(self), |rows, sort| sort.apply(self, rows))
+        sorts
+            .iter()
+            .rev()
+            .fold(filter.apply(self), |rows, sort| sort.apply(self, rows))
     }
 }
 
@@ -127,21 +133,37 @@ pub struct Builder<C, R> {
 
 impl<C: Send + Sync + 'static, R: Send + Sync + 'static> Builder<C, R> {
     pub fn new(context: C, rows: Vec<R>) -> Self {
-        Self { columns: Vec::new(), context, rows, getters: Vec::new(), link: Box::new(|_, _| None) }
+        Self {
+            columns: Vec::new(),
+            context,
+            rows,
+            getters: Vec::new(),
+            link: Box::new(|_, _| None),
+        }
     }
 
-    pub fn add(&mut self, column: Column, get: impl for<'a> Fn(&'a C, &'a R) -> Cell<'a> + Send + Sync + 'static) {
+    pub fn add(
+        &mut self,
+        column: Column,
+        get: impl for<'a> Fn(&'a C, &'a R) -> Cell<'a> + Send + Sync + 'static,
+    ) {
         self.columns.push(column);
         self.getters.push(Box::new(get));
     }
 
-    pub fn linked(mut self, link: impl Fn(&C, &R) -> Option<Link> + Send + Sync + 'static) -> Table {
+    pub fn linked(
+        mut self,
+        link: impl Fn(&C, &R) -> Option<Link> + Send + Sync + 'static,
+    ) -> Table {
         self.link = Box::new(link);
         self.build()
     }
 
     pub fn build(mut self) -> Table {
-        Table { columns: std::mem::take(&mut self.columns), rows: Box::new(self) }
+        Table {
+            columns: std::mem::take(&mut self.columns),
+            rows: Box::new(self),
+        }
     }
 }
 
@@ -171,7 +193,10 @@ impl std::ops::Deref for Of {
 }
 
 impl Of {
-    pub fn rows<R: Send + Sync + 'static>(snapshot: &Arc<Snapshot>, rows: Vec<R>) -> Builder<Of, R> {
+    pub fn rows<R: Send + Sync + 'static>(
+        snapshot: &Arc<Snapshot>,
+        rows: Vec<R>,
+    ) -> Builder<Of, R> {
         Builder::new(Of(snapshot.clone()), rows)
     }
 

@@ -24,27 +24,49 @@ impl From<Verdict> for State {
 pub fn table(plan: &Arc<Plan>) -> Table {
     let mut table = Builder::new(plan.clone(), (0..plan.len() as u32).collect());
     let one_directory = plan.inventory.directory_count() == 1;
-    table.add(Column::identifier("path", if one_directory { OnRequest } else { Always }), |plan, row| {
-        plan.path(*row).into()
+    table.add(
+        Column::identifier("path", if one_directory { OnRequest } else { Always }),
+        |plan, row| plan.path(*row).into(),
+    );
+    table.add(
+        Column::identifier("name", if one_directory { Always } else { OnRequest }),
+        |plan, row| plan.entry(*row).name.to_string_lossy().into(),
+    );
+    table.add(Column::state("verdict", Always), |plan, row| {
+        State::from(plan.verdict(*row)).into()
     });
-    table.add(Column::identifier("name", if one_directory { Always } else { OnRequest }), |plan, row| {
-        plan.entry(*row).name.to_string_lossy().into()
+    table.add(Column::text("rule", OnRequest), |plan, row| {
+        plan.rule(*row).map(|rule| rule.name()).into()
     });
-    table.add(Column::state("verdict", Always), |plan, row| State::from(plan.verdict(*row)).into());
-    table.add(Column::text("rule", OnRequest), |plan, row| plan.rule(*row).map(|rule| rule.name()).into());
-    table.add(Column::text("kind", OnRequest), |plan, row| kind(plan.entry(*row).shape).into());
+    table.add(Column::text("kind", OnRequest), |plan, row| {
+        kind(plan.entry(*row).shape).into()
+    });
     table.add(Column::number("modified", Time, High), |plan, row| {
         let entry = plan.entry(*row);
-        Some(entry.modified).filter(|modified| *modified != 0 || entry.shape != Shape::Unknown).into()
+        Some(entry.modified)
+            .filter(|modified| *modified != 0 || entry.shape != Shape::Unknown)
+            .into()
     });
-    table.add(Column::number("expires", Time, OnRequest), |plan, row| plan.expires(*row).into());
-    table.add(Column::number("size", Bytes, High), |plan, row| plan.entry(*row).size.into());
-    table.add(Column::text("owner", Low), |plan, row| plan.inventory.owner(plan.entry(*row)).into());
-    table.add(Column::new("in_progress", Kind::Flag, OnRequest), |plan, row| plan.entry(*row).is_in_progress().into());
-    table.add(Column::text("reason", Always), |plan, row| plan.reason(*row).into());
+    table.add(Column::number("expires", Time, OnRequest), |plan, row| {
+        plan.expires(*row).into()
+    });
+    table.add(Column::number("size", Bytes, High), |plan, row| {
+        plan.entry(*row).size.into()
+    });
+    table.add(Column::text("owner", Low), |plan, row| {
+        plan.inventory.owner(plan.entry(*row)).into()
+    });
+    table.add(
+        Column::new("in_progress", Kind::Flag, OnRequest),
+        |plan, row| plan.entry(*row).is_in_progress().into(),
+    );
+    table.add(Column::text("reason", Always), |plan, row| {
+        plan.reason(*row).into()
+    });
     table.linked(|plan, row| {
         let entry = plan.entry(*row);
-        matches!(entry.shape, Shape::Log { .. } | Shape::Broken(_)).then(|| Link::Entry(OsString::from(&entry.name)))
+        matches!(entry.shape, Shape::Log { .. } | Shape::Broken(_))
+            .then(|| Link::Entry(OsString::from(&entry.name)))
     })
 }
 
@@ -60,17 +82,30 @@ fn kind(shape: Shape) -> &'static str {
 /// Those who have the most bytes first.
 pub fn owners(plan: &Plan) -> Table {
     let mut table = Builder::new((), plan.totals_by_owner());
-    table.add(Column::text("owner", Always), |_, (owner, _)| owner.as_str().into());
-    table.add(Column::number("entries", Count, Always), |_, (_, totals)| totals.all().entries.into());
-    table.add(Column::number("size", Bytes, Always).with_bar(), |_, (_, totals)| totals.all().bytes.into());
+    table.add(Column::text("owner", Always), |_, (owner, _)| {
+        owner.as_str().into()
+    });
+    table.add(
+        Column::number("entries", Count, Always),
+        |_, (_, totals)| totals.all().entries.into(),
+    );
+    table.add(
+        Column::number("size", Bytes, Always).with_bar(),
+        |_, (_, totals)| totals.all().bytes.into(),
+    );
     for (verdict, entries, size) in [
         (Verdict::Delete, "delete", "delete_size"),
         (Verdict::AtRisk, "at_risk", "at_risk_size"),
         (Verdict::NeverCleaned, "never_cleaned", "never_cleaned_size"),
         (Verdict::Keep, "keep", "keep_size"),
     ] {
-        table.add(Column::number(entries, Count, High), move |_, (_, totals)| totals[verdict].entries.into());
-        table.add(Column::number(size, Bytes, Low), move |_, (_, totals)| totals[verdict].bytes.into());
+        table.add(
+            Column::number(entries, Count, High),
+            move |_, (_, totals)| totals[verdict].entries.into(),
+        );
+        table.add(Column::number(size, Bytes, Low), move |_, (_, totals)| {
+            totals[verdict].bytes.into()
+        });
     }
     table.build()
 }
@@ -78,7 +113,11 @@ pub fn owners(plan: &Plan) -> Table {
 pub fn settings(shown: &[Shown]) -> Table {
     let mut table = Builder::new((), shown.to_vec());
     table.add(Column::text("setting", Always), |_, shown| shown.key.into());
-    table.add(Column::text("value", Always), |_, shown| shown.value.as_str().into());
-    table.add(Column::text("origin", Always).titled("From"), |_, shown| shown.origin.to_string().into());
+    table.add(Column::text("value", Always), |_, shown| {
+        shown.value.as_str().into()
+    });
+    table.add(Column::text("origin", Always).titled("From"), |_, shown| {
+        shown.origin.to_string().into()
+    });
     table.linked(|_, shown| Some(Link::Setting(shown.key)))
 }

@@ -15,8 +15,15 @@ use crate::units::NANOS_PER_MILLI;
 use crate::units::Unit::*;
 
 /// In the order in which a task goes through them, as far as the log can tell: GC and shuffle are really spread out.
-pub const PHASES: [&str; 7] =
-    ["scheduler_delay", "deserialize", "shuffle_read", "compute", "gc", "shuffle_write", "result"];
+pub const PHASES: [&str; 7] = [
+    "scheduler_delay",
+    "deserialize",
+    "shuffle_read",
+    "compute",
+    "gc",
+    "shuffle_write",
+    "result",
+];
 
 /// Milliseconds in each phase. They add up to the task's duration.
 pub fn phases(task: Task) -> [i64; PHASES.len()] {
@@ -27,12 +34,22 @@ pub fn phases(task: Task) -> [i64; PHASES.len()] {
         taken
     };
     // A task that reported no metrics has no known delay.
-    let delay = take(if task.metric(Metric::RunTime) > 0 { task.measure(Measure::SchedulerDelay) } else { 0 });
-    let [deserialize, read, gc] =
-        [Metric::DeserializeTime, Metric::FetchWaitTime, Metric::GcTime].map(|metric| take(task.metric(metric)));
+    let delay = take(if task.metric(Metric::RunTime) > 0 {
+        task.measure(Measure::SchedulerDelay)
+    } else {
+        0
+    });
+    let [deserialize, read, gc] = [
+        Metric::DeserializeTime,
+        Metric::FetchWaitTime,
+        Metric::GcTime,
+    ]
+    .map(|metric| take(task.metric(metric)));
     let write = take(task.metric(Metric::ShuffleWriteTime) / NANOS_PER_MILLI);
-    let result =
-        take(task.metric(Metric::ResultSerializationTime).saturating_add(task.measure(Measure::GettingResultTime)));
+    let result = take(
+        task.metric(Metric::ResultSerializationTime)
+            .saturating_add(task.measure(Measure::GettingResultTime)),
+    );
     [delay, deserialize, read, left, gc, write, result]
 }
 
@@ -49,21 +66,40 @@ pub fn of_stage(app: &Application, stage: StageKey) -> Vec<Slot> {
     let free_at = |task: Task| {
         task.ended()
             - task.measure(Measure::GettingResultTime)
-            - task.measure(Measure::SchedulerDelay).min(task.duration() / 2)
+            - task
+                .measure(Measure::SchedulerDelay)
+                .min(task.duration() / 2)
     };
     let mut rows = app.task_rows(stage).to_vec();
     rows.sort_by_cached_key(|row| app.task(*row).launched());
-    let (mut slots, mut free) = (Vec::<Slot>::new(), FxHashMap::<Sym, BinaryHeap<Reverse<(i64, usize)>>>::default());
+    let (mut slots, mut free) = (
+        Vec::<Slot>::new(),
+        FxHashMap::<Sym, BinaryHeap<Reverse<(i64, usize)>>>::default(),
+    );
     for task in rows.into_iter().map(|row| app.task(row)) {
         let (executor, free) = (task.executor(), free.entry(task.executor()).or_default());
-        let is_full = app.executor(executor).is_some_and(|known| known.slots > 0 && free.len() as i64 >= known.slots);
-        let reused = free.peek().is_some_and(|Reverse((time, _))| is_full || *time <= task.launched());
-        let place = if reused { free.pop().map_or(0, |Reverse((_, place))| place) } else { slots.len() };
-        slots.extend((!reused).then(|| Slot { executor, number: free.len(), rows: Vec::new() }));
+        let is_full = app
+            .executor(executor)
+            .is_some_and(|known| known.slots > 0 && free.len() as i64 >= known.slots);
+        let reused = free
+            .peek()
+            .is_some_and(|Reverse((time, _))| is_full || *time <= task.launched());
+        let place = if reused {
+            free.pop().map_or(0, |Reverse((_, place))| place)
+        } else {
+            slots.len()
+        };
+        slots.extend((!reused).then(|| Slot {
+            executor,
+            number: free.len(),
+            rows: Vec::new(),
+        }));
         slots[place].rows.push(task.row);
         free.push(Reverse((free_at(task), place)));
     }
-    slots.sort_by(|a, b| natural_order(app.text(a.executor), app.text(b.executor)).then(a.number.cmp(&b.number)));
+    slots.sort_by(|a, b| {
+        natural_order(app.text(a.executor), app.text(b.executor)).then(a.number.cmp(&b.number))
+    });
     slots
 }
 
@@ -78,15 +114,35 @@ pub fn table(snapshot: &Arc<Snapshot>, stage: StageKey, slots: Arc<[Slot]>, deta
     };
     let mut table = Of::rows(
         snapshot,
-        slots.iter().map(|slot| (slot.executor, slot.number, slot.rows.len(), sums(slot))).collect(),
+        slots
+            .iter()
+            .map(|slot| (slot.executor, slot.number, slot.rows.len(), sums(slot)))
+            .collect(),
     );
-    table.add(Column::text("executor_id", Always).titled("Exec"), |app, (executor, ..)| app.text(*executor).into());
-    table.add(Column::number("core", Id, Always), |_, (_, number, ..)| (*number).into());
-    table.add(Column::number("tasks", Count, Always), |_, (_, _, tasks, _)| (*tasks).into());
+    table.add(
+        Column::text("executor_id", Always).titled("Exec"),
+        |app, (executor, ..)| app.text(*executor).into(),
+    );
+    table.add(Column::number("core", Id, Always), |_, (_, number, ..)| {
+        (*number).into()
+    });
+    table.add(
+        Column::number("tasks", Count, Always),
+        |_, (_, _, tasks, _)| (*tasks).into(),
+    );
     for (phase, name) in PHASES.into_iter().enumerate() {
-        table.add(Column::number(name, Millis, detail), move |_, (.., sums)| sums[phase].into());
+        table.add(
+            Column::number(name, Millis, detail),
+            move |_, (.., sums)| sums[phase].into(),
+        );
     }
     table.linked(move |app, (executor, ..)| {
-        Some(Link::Tasks(TaskScope { executor: Some(app.text(*executor).into()), ..TaskScope::stage(stage) }, None))
+        Some(Link::Tasks(
+            TaskScope {
+                executor: Some(app.text(*executor).into()),
+                ..TaskScope::stage(stage)
+            },
+            None,
+        ))
     })
 }

@@ -20,7 +20,10 @@ impl Sort {
             (Some(name), _) | (_, Some(name)) => (name, true),
             _ => (text.strip_suffix(":asc").unwrap_or(text), false),
         };
-        Ok(Self { column: table.column(name)?, descending })
+        Ok(Self {
+            column: table.column(name)?,
+            descending,
+        })
     }
 
     /// Equal rows keep their order, and empty cells come last either way.
@@ -48,28 +51,46 @@ impl Sort {
             keyed.push((key, place as u32));
         }
         let mut texts: Vec<_> = texts.into_iter().collect();
-        texts.sort_unstable_by(|(a, _), (b, _)| a.0.cmp(&b.0).then_with(|| natural_order(&a.1, &b.1)));
+        texts.sort_unstable_by(|(a, _), (b, _)| {
+            a.0.cmp(&b.0).then_with(|| natural_order(&a.1, &b.1))
+        });
         let mut ranks = vec![0; texts.len()];
-        texts.iter().enumerate().for_each(|(rank, (_, number))| ranks[*number as usize] = rank as i64);
+        texts
+            .iter()
+            .enumerate()
+            .for_each(|(rank, (_, number))| ranks[*number as usize] = rank as i64);
         for (key, _) in &mut keyed {
-            let ascending = usize::try_from(*key).ok().and_then(|number| ranks.get(number)).map_or(*key, |rank| *rank);
-            *key = if self.descending { !ascending } else { ascending };
+            let ascending = usize::try_from(*key)
+                .ok()
+                .and_then(|number| ranks.get(number))
+                .map_or(*key, |rank| *rank);
+            *key = if self.descending {
+                !ascending
+            } else {
+                ascending
+            };
         }
         keyed.sort_by_key(|(key, _)| *key);
-        keyed.into_iter().map(|(_, place)| rows[place as usize]).chain(empty).collect()
+        keyed
+            .into_iter()
+            .map(|(_, place)| rows[place as usize])
+            .chain(empty)
+            .collect()
     }
 }
 
 /// Ignores case, and compares runs of digits as numbers, so that executor 2 comes before executor 10.
 pub fn natural_order(a: &str, b: &str) -> Ordering {
     fn parts(text: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
-        text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|part| match part[0] {
-            b'0'..=b'9' => {
-                let digits = &part[part.iter().take_while(|digit| **digit == b'0').count()..];
-                (b'0', digits.len(), digits)
-            }
-            other => (other.to_ascii_lowercase(), 0, &part[..0]),
-        })
+        text.as_bytes()
+            .chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit())
+            .map(|part| match part[0] {
+                b'0'..=b'9' => {
+                    let digits = &part[part.iter().take_while(|digit| **digit == b'0').count()..];
+                    (b'0', digits.len(), digits)
+                }
+                other => (other.to_ascii_lowercase(), 0, &part[..0]),
+            })
     }
     parts(a).cmp(parts(b)).then_with(|| a.cmp(b))
 }

@@ -6,7 +6,10 @@ const DEEPEST: usize = 10;
 /// What stands before each row's name. An only child stands straight under its parent, so a long chain needs no room.
 pub fn branches(parents: &[Option<u32>]) -> Vec<String> {
     let mut children = vec![0u32; parents.len()];
-    parents.iter().flatten().for_each(|parent| children[*parent as usize] += 1);
+    parents
+        .iter()
+        .flatten()
+        .for_each(|parent| children[*parent as usize] += 1);
     let mut to_come = children.clone();
     // What stands before the rows under each row.
     let mut under: Vec<Vec<&str>> = Vec::with_capacity(parents.len());

@@ -68,23 +68,33 @@ impl PaneState {
     }
 
     pub fn is_text(&self) -> bool {
-        self.shown.as_ref().is_some_and(|shown| matches!(shown.content, Content::Text(_)))
+        self.shown
+            .as_ref()
+            .is_some_and(|shown| matches!(shown.content, Content::Text(_)))
     }
 
     /// Takes new content, keeping the selected row selected and at its height on the screen.
     pub fn show(&mut self, shown: Shown) {
-        let requeried = self
-            .shown
-            .as_ref()
-            .is_some_and(|old| old.query.sort != shown.query.sort || old.query.filter != shown.query.filter);
-        let kept = self.selected().filter(|_| self.is_placed).and_then(|(old, row)| {
-            let (new, identity) = (&shown.table()?.table, old.table.identity(row));
-            let mut candidates = [row].into_iter().chain(0..new.len() as u32).filter(|row| (*row as usize) < new.len());
-            let same = candidates.find(|row| new.identity(*row) == identity)?;
-            shown.rows.iter().position(|row| *row == same)
+        let requeried = self.shown.as_ref().is_some_and(|old| {
+            old.query.sort != shown.query.sort || old.query.filter != shown.query.filter
         });
+        let kept = self
+            .selected()
+            .filter(|_| self.is_placed)
+            .and_then(|(old, row)| {
+                let (new, identity) = (&shown.table()?.table, old.table.identity(row));
+                let mut candidates = [row]
+                    .into_iter()
+                    .chain(0..new.len() as u32)
+                    .filter(|row| (*row as usize) < new.len());
+                let same = candidates.find(|row| new.identity(*row) == identity)?;
+                shown.rows.iter().position(|row| *row == same)
+            });
         if let Some(rows) = shown.table() {
-            let jumped = self.shown.as_ref().is_none_or(|old| old.query.anchor != shown.query.anchor);
+            let jumped = self
+                .shown
+                .as_ref()
+                .is_none_or(|old| old.query.anchor != shown.query.anchor);
             let anchored = rows
                 .window
                 .zip(shown.query.anchor)
@@ -94,7 +104,10 @@ impl PaneState {
                 .or(anchored)
                 .unwrap_or(if requeried { 0 } else { self.cursor })
                 .min(shown.rows.len().saturating_sub(1));
-            (self.top, self.cursor) = (cursor.saturating_sub(self.cursor.saturating_sub(self.top)), cursor);
+            (self.top, self.cursor) = (
+                cursor.saturating_sub(self.cursor.saturating_sub(self.top)),
+                cursor,
+            );
         }
         (self.shown, self.text_rows.1) = (Some(shown), None);
     }
@@ -102,19 +115,33 @@ impl PaneState {
     /// Moves the cursor, or scrolls a text. Says whether it could.
     pub fn step(&mut self, by: isize) -> bool {
         if self.is_text() {
-            let last = self.text_rows.0.len().saturating_sub(self.body.height.into());
+            let last = self
+                .text_rows
+                .0
+                .len()
+                .saturating_sub(self.body.height.into());
             let top = self.top.saturating_add_signed(by).min(last);
             return std::mem::replace(&mut self.top, top) != top;
         }
-        let (before, total) = self.table().and_then(|rows| rows.window).unwrap_or((0, self.rows().len() as u64));
-        let wanted = (before + self.cursor as u64).saturating_add_signed(by as i64).min(total.saturating_sub(1));
-        let (held, moved) = (before..before + self.rows().len() as u64, wanted != before + self.cursor as u64);
+        let (before, total) = self
+            .table()
+            .and_then(|rows| rows.window)
+            .unwrap_or((0, self.rows().len() as u64));
+        let wanted = (before + self.cursor as u64)
+            .saturating_add_signed(by as i64)
+            .min(total.saturating_sub(1));
+        let (held, moved) = (
+            before..before + self.rows().len() as u64,
+            wanted != before + self.cursor as u64,
+        );
         self.is_placed = held.contains(&wanted);
         if self.is_placed {
             self.cursor = (wanted - before) as usize;
         }
         let margin = (held.end - held.start) / 8;
-        if (wanted < held.start + margin && held.start > 0) || (wanted + margin >= held.end && held.end < total) {
+        if (wanted < held.start + margin && held.start > 0)
+            || (wanted + margin >= held.end && held.end < total)
+        {
             self.query.anchor = Some(wanted);
         }
         moved
@@ -162,30 +189,56 @@ impl Frame {
 
     /// Takes a new page. Panes that the old one had keep their state, and their content until the new arrives.
     pub fn set_page(&mut self, page: Arc<Page>) {
-        let touched =
-            self.panes.get(self.focus).filter(|pane| pane.is_placed || pane.query != Query::default() || pane.top > 0);
-        let was_default = self
-            .page
-            .as_ref()
-            .is_none_or(|old| old.panes.iter().position(|pane| pane.focused).unwrap_or(0) == self.focus);
-        let focused = self.panes.get(self.focus).filter(|_| touched.is_some() || !was_default).map(|pane| pane.title);
+        let touched = self
+            .panes
+            .get(self.focus)
+            .filter(|pane| pane.is_placed || pane.query != Query::default() || pane.top > 0);
+        let was_default = self.page.as_ref().is_none_or(|old| {
+            old.panes.iter().position(|pane| pane.focused).unwrap_or(0) == self.focus
+        });
+        let focused = self
+            .panes
+            .get(self.focus)
+            .filter(|_| touched.is_some() || !was_default)
+            .map(|pane| pane.title);
         let mut old = std::mem::take(&mut self.panes);
         for pane in &page.panes {
-            let kept = old.iter().position(|old| old.title == pane.title).map(|place| old.swap_remove(place));
+            let kept = old
+                .iter()
+                .position(|old| old.title == pane.title)
+                .map(|place| old.swap_remove(place));
             self.panes.push(kept.unwrap_or_else(|| {
-                let filter = if let Link::Filtered(_, filter) = &self.link { filter.clone() } else { String::new() };
-                PaneState { title: pane.title, query: Query { filter, ..Query::default() }, ..PaneState::default() }
+                let filter = if let Link::Filtered(_, filter) = &self.link {
+                    filter.clone()
+                } else {
+                    String::new()
+                };
+                PaneState {
+                    title: pane.title,
+                    query: Query {
+                        filter,
+                        ..Query::default()
+                    },
+                    ..PaneState::default()
+                }
             }));
         }
-        let same = page.panes.iter().position(|pane| Some(pane.title) == focused);
-        self.focus = same.or(page.panes.iter().position(|pane| pane.focused)).unwrap_or(0);
+        let same = page
+            .panes
+            .iter()
+            .position(|pane| Some(pane.title) == focused);
+        self.focus = same
+            .or(page.panes.iter().position(|pane| pane.focused))
+            .unwrap_or(0);
         (self.page, self.error) = (Some(page), None);
     }
 
     /// Takes a pane's content. The focus moves on from a first pane that turns out to have no rows, and back
     /// if it gets some before the user has done anything.
     pub fn show(&mut self, title: &str, shown: Shown) {
-        let Some(place) = self.panes.iter().position(|pane| pane.title == title) else { return };
+        let Some(place) = self.panes.iter().position(|pane| pane.title == title) else {
+            return;
+        };
         let is_first_sight = self.panes[place].shown.is_none();
         self.panes[place].show(shown);
         let has_rows = |pane: &PaneState| pane.table().map(|rows| !rows.table.is_empty());
@@ -203,7 +256,12 @@ impl Frame {
     }
 
     pub fn needs_building(&self) -> bool {
-        let unanswered = |pane: &PaneState| pane.shown.as_ref().is_none_or(|shown| shown.query != pane.query);
-        self.building.is_none() && (self.is_stale || (self.error.is_none() && self.panes.iter().any(unanswered)))
+        let unanswered = |pane: &PaneState| {
+            pane.shown
+                .as_ref()
+                .is_none_or(|shown| shown.query != pane.query)
+        };
+        self.building.is_none()
+            && (self.is_stale || (self.error.is_none() && self.panes.iter().any(unanswered)))
     }
 }

@@ -149,7 +149,9 @@ pub fn bindings() -> impl Iterator<Item = &'static Binding> {
 fn name(key: KeyEvent) -> Option<String> {
     let name = match key.code {
         _ if key.modifiers.contains(KeyModifiers::ALT) => return None,
-        KeyCode::Char(c) if key.modifiers.contains(KeyModifiers::CONTROL) => return Some(format!("ctrl-{c}")),
+        KeyCode::Char(c) if key.modifiers.contains(KeyModifiers::CONTROL) => {
+            return Some(format!("ctrl-{c}"));
+        }
         KeyCode::Char(' ') => "space",
         KeyCode::Char(c) => return Some(c.into()),
         KeyCode::Down => "↓",
@@ -174,9 +176,9 @@ pub fn action(key: KeyEvent) -> Option<Action> {
     let name = name(key)?;
     match name.parse::<usize>() {
         Ok(digit) => digit.checked_sub(1).map(Action::View),
-        Err(_) => {
-            bindings().find(|binding| binding.keys.split(' ').any(|key| key == name)).map(|binding| binding.action)
-        }
+        Err(_) => bindings()
+            .find(|binding| binding.keys.split(' ').any(|key| key == name))
+            .map(|binding| binding.action),
     }
 }
 
@@ -184,6 +186,8 @@ impl Action {
     /// Its first key and its label.
     pub fn hint(self) -> (&'static str, &'static str) {
         let binding = bindings().find(|binding| binding.action == self);
-        binding.map_or(("", ""), |binding| (binding.keys.split(' ').next().unwrap_or(""), binding.label))
+        binding.map_or(("", ""), |binding| {
+            (binding.keys.split(' ').next().unwrap_or(""), binding.label)
+        })
     }
 }

@@ -53,7 +53,11 @@ impl App {
     /// With no source it opens on the file picker.
     pub fn new(settings: Settings, source: Option<(Node, Choice)>) -> Self {
         let (sender, messages) = channel();
-        let mut app = Self { workers: workers::Workers::new(sender, &settings), state: State::new(settings), messages };
+        let mut app = Self {
+            workers: workers::Workers::new(sender, &settings),
+            state: State::new(settings),
+            messages,
+        };
         app.handle(Message::Start(source));
         app
     }
@@ -61,15 +65,24 @@ impl App {
     /// Returns the effects that need the terminal.
     pub fn handle(&mut self, message: Message) -> Vec<Effect> {
         let effects = update::update(&mut self.state, message);
-        effects.into_iter().filter_map(|effect| self.workers.start(effect)).collect()
+        effects
+            .into_iter()
+            .filter_map(|effect| self.workers.start(effect))
+            .collect()
     }
 
     /// Handles workers' messages until nothing on the screen waits for one, or the time is up.
     pub fn settle(&mut self, within: Duration) -> Vec<Effect> {
         let (deadline, mut effects) = (Instant::now() + within, Vec::new());
         while let Some(left) = deadline.checked_duration_since(Instant::now()) {
-            let wait = if self.state.is_waiting() && effects.is_empty() { left } else { Duration::ZERO };
-            let Ok(message) = self.messages.recv_timeout(wait) else { break };
+            let wait = if self.state.is_waiting() && effects.is_empty() {
+                left
+            } else {
+                Duration::ZERO
+            };
+            let Ok(message) = self.messages.recv_timeout(wait) else {
+                break;
+            };
             effects.extend(self.handle(message));
         }
         effects
@@ -94,22 +107,35 @@ pub fn run(settings: Settings, source: Option<(Node, Choice)>) -> Result<Vec<Pro
             match effect {
                 Effect::Quit(Some(error)) => return Err(anyhow!(error)),
                 Effect::Quit(None) => {
-                    return Ok(app.state.scene.snapshot.map(|snapshot| snapshot.problems.clone()).unwrap_or_default());
+                    return Ok(app
+                        .state
+                        .scene
+                        .snapshot
+                        .map(|snapshot| snapshot.problems.clone())
+                        .unwrap_or_default());
                 }
                 Effect::Copy(text) => terminal.copy(&text)?,
                 Effect::Suspend => terminal.suspend()?,
                 Effect::Redraw => terminal.clear()?,
-                Effect::Locate(source) => {
-                    effects.extend(app.handle(Message::Located(source.clone(), terminal.locate(&source)?)))
-                }
+                Effect::Locate(source) => effects.extend(
+                    app.handle(Message::Located(source.clone(), terminal.locate(&source)?)),
+                ),
                 _ => {}
             }
         }
         let (width, height) = terminal.size()?;
         terminal.show(app.screen(width, height))?;
-        effects.extend(match app.messages.recv_timeout(if effects.is_empty() { TICK } else { Duration::ZERO }) {
-            Ok(message) => app.handle(message),
-            Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => app.handle(Message::Tick),
-        });
+        effects.extend(
+            match app.messages.recv_timeout(if effects.is_empty() {
+                TICK
+            } else {
+                Duration::ZERO
+            }) {
+                Ok(message) => app.handle(message),
+                Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {
+                    app.handle(Message::Tick)
+                }
+            },
+        );
     }
 }

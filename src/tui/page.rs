@@ -45,7 +45,10 @@ impl Scene {
     }
 
     pub fn listed(&self) -> impl Iterator<Item = (usize, &Arc<Listing>)> {
-        self.listings.iter().enumerate().filter_map(|(place, listing)| Some((place, listing.as_ref()?)))
+        self.listings
+            .iter()
+            .enumerate()
+            .filter_map(|(place, listing)| Some((place, listing.as_ref()?)))
     }
 }
 
@@ -60,7 +63,10 @@ pub struct Page {
 
 impl Page {
     pub fn of(pane: Pane) -> Self {
-        Self { panes: vec![pane], ..Self::default() }
+        Self {
+            panes: vec![pane],
+            ..Self::default()
+        }
     }
 }
 
@@ -97,7 +103,15 @@ impl Pane {
         source: impl Fn(&Query, &Ticket) -> Result<Content> + Send + Sync + 'static,
     ) -> Self {
         let empty = "Nothing to show.".into();
-        Self { title, source: Box::new(source), answers_query: false, sort: None, empty, beside: false, focused: false }
+        Self {
+            title,
+            source: Box::new(source),
+            answers_query: false,
+            sort: None,
+            empty,
+            beside: false,
+            focused: false,
+        }
     }
 
     /// A pane whose content comes from a snapshot and cannot fail.
@@ -117,23 +131,38 @@ impl Pane {
     }
 
     pub fn or_else(self, empty: impl Into<String>) -> Self {
-        Self { empty: empty.into(), ..self }
+        Self {
+            empty: empty.into(),
+            ..self
+        }
     }
 
     pub fn largest_first(self, column: &'static str) -> Self {
-        Self { sort: Some((column, true)), ..self }
+        Self {
+            sort: Some((column, true)),
+            ..self
+        }
     }
 
     pub fn beside(self) -> Self {
-        Self { beside: true, ..self }
+        Self {
+            beside: true,
+            ..self
+        }
     }
 
     pub fn focused(self) -> Self {
-        Self { focused: true, ..self }
+        Self {
+            focused: true,
+            ..self
+        }
     }
 
     pub fn answering_query(self) -> Self {
-        Self { answers_query: true, ..self }
+        Self {
+            answers_query: true,
+            ..self
+        }
     }
 }
 
@@ -210,7 +239,10 @@ pub struct Document {
 impl Document {
     pub fn styled(text: &str, style: impl Fn(&str) -> Style) -> Self {
         Self {
-            lines: text::block(text).lines().map(|line| (line.to_owned(), style(line))).collect(),
+            lines: text::block(text)
+                .lines()
+                .map(|line| (line.to_owned(), style(line)))
+                .collect(),
             keeps_shape: false,
         }
     }
@@ -225,6 +257,9 @@ impl Document {
     }
 
     pub fn text(&self) -> String {
-        self.lines.iter().flat_map(|(line, _)| [line, "\n"]).collect()
+        self.lines
+            .iter()
+            .flat_map(|(line, _)| [line, "\n"])
+            .collect()
     }
 }

@@ -26,7 +26,12 @@ pub struct Policy {
 impl Policy {
     pub fn new(conf: Result<Conf>) -> Self {
         let conf = conf.map_err(|error| format!("{error:#}"));
-        Self { conf, servers: Servers::default(), is_draft: false, inventory: Arc::default() }
+        Self {
+            conf,
+            servers: Servers::default(),
+            is_draft: false,
+            inventory: Arc::default(),
+        }
     }
 
     pub fn forget_directory(&mut self) {
@@ -39,11 +44,16 @@ impl Policy {
 
     /// A draft with one value changed. A bad value is an error, and none leaves it as it is.
     pub fn with(&self, key: &str, value: &str) -> Result<Self> {
-        let mut draft = Self { is_draft: true, ..self.clone() };
+        let mut draft = Self {
+            is_draft: true,
+            ..self.clone()
+        };
         match (key, value.trim(), &mut draft.conf) {
             (_, "", _) => {}
             (SERVER, words, _) => draft.servers = servers(words)?,
-            (_, value, conf) => conf.iter_mut().for_each(|conf| conf.set(key, value, Origin::Typed("this view"))),
+            (_, value, conf) => conf
+                .iter_mut()
+                .for_each(|conf| conf.set(key, value, Origin::Typed("this view"))),
         }
         Settings::resolve(draft.conf()?, draft.servers)?;
         draft.compaction()?;
@@ -69,15 +79,26 @@ impl Policy {
 }
 
 fn servers(words: &str) -> Result<Servers> {
-    words.split_whitespace().try_fold(Servers::default(), |servers, word| {
-        Ok(match [Mode::Running, Mode::Restarted].into_iter().find(|mode| mode.name() == word) {
-            None if word == "any" => servers,
-            None => {
-                let version =
-                    word.parse().ok().context("type running, restarted, any, or a release from 3.3 to 4.3")?;
-                Servers { version: Some(version), ..servers }
-            }
-            mode => Servers { mode, ..servers },
+    words
+        .split_whitespace()
+        .try_fold(Servers::default(), |servers, word| {
+            Ok(
+                match [Mode::Running, Mode::Restarted]
+                    .into_iter()
+                    .find(|mode| mode.name() == word)
+                {
+                    None if word == "any" => servers,
+                    None => {
+                        let version = word.parse().ok().context(
+                            "type running, restarted, any, or a release from 3.3 to 4.3",
+                        )?;
+                        Servers {
+                            version: Some(version),
+                            ..servers
+                        }
+                    }
+                    mode => Servers { mode, ..servers },
+                },
+            )
         })
-    })
 }

@@ -117,7 +117,9 @@ impl State {
     }
 
     pub fn is_on(&self, view: &'static str) -> bool {
-        self.stack.last().is_some_and(|frame| frame.link == Link::Named(view))
+        self.stack
+            .last()
+            .is_some_and(|frame| frame.link == Link::Named(view))
     }
 
     pub fn is_listing(&self) -> bool {
@@ -126,8 +128,14 @@ impl State {
 
     /// Whether the screen lacks something that a worker is making.
     pub fn is_waiting(&self) -> bool {
-        let building = self.stack.last().is_some_and(|frame| frame.building.is_some());
-        building || self.is_listing() || self.work.outcomes.is_some() || matches!(self.load, Load::Reading(_))
+        let building = self
+            .stack
+            .last()
+            .is_some_and(|frame| frame.building.is_some());
+        building
+            || self.is_listing()
+            || self.work.outcomes.is_some()
+            || matches!(self.load, Load::Reading(_))
     }
 
     /// The views that the digits and Tab switch between.
@@ -141,7 +149,11 @@ impl State {
 
     /// The tab that the user has come by.
     pub fn tab(&self) -> Option<usize> {
-        let position = |frame: &Frame| self.tabs().iter().position(|tab| frame.link == Link::Named(tab));
+        let position = |frame: &Frame| {
+            self.tabs()
+                .iter()
+                .position(|tab| frame.link == Link::Named(tab))
+        };
         self.stack.iter().rev().find_map(position)
     }
 
@@ -157,22 +169,33 @@ impl State {
     /// Plans at once with other settings, dropping any plan that is under way.
     pub fn set_policy(&mut self, policy: Policy) {
         self.scene.policy = policy;
-        self.stack.last_mut().into_iter().for_each(|frame| frame.building = None);
+        self.stack
+            .last_mut()
+            .into_iter()
+            .for_each(|frame| frame.building = None);
         self.refresh(|link| matches!(link, Link::Named(views::RETENTION | views::SEGMENTS)));
     }
 
     pub fn open_source(&mut self, root: Node, choice: Choice) {
-        let (settings, effects, following) =
-            (self.settings.clone(), std::mem::take(&mut self.effects), self.following.clone());
+        let (settings, effects, following) = (
+            self.settings.clone(),
+            std::mem::take(&mut self.effects),
+            self.following.clone(),
+        );
         *self = Self {
             effects,
             following,
             source: Some((root.clone(), choice.clone())),
-            ..Self::new(Settings { zone: self.scene.zone.clone(), policy: self.scene.policy.clone(), ..settings })
+            ..Self::new(Settings {
+                zone: self.scene.zone.clone(),
+                policy: self.scene.policy.clone(),
+                ..settings
+            })
         };
         self.scene.policy.forget_directory();
         let ticket = self.work.source.insert(Claim::default()).ticket();
-        self.effects.push(Effect::Open(ticket, root, choice, self.following.clone()));
+        self.effects
+            .push(Effect::Open(ticket, root, choice, self.following.clone()));
     }
 
     pub fn open_log(&mut self, log: Log) {
@@ -184,7 +207,8 @@ impl State {
     pub fn load_log(&mut self, log: Log) {
         let ticket = self.work.log.insert(Claim::default()).ticket();
         (self.log, self.load) = (Some(log.clone()), Load::Reading(Share::default()));
-        self.effects.push(Effect::Load(ticket, Box::new(log), self.following.clone()));
+        self.effects
+            .push(Effect::Load(ticket, Box::new(log), self.following.clone()));
         // The cores are needed for this log now.
         if self.work.outcomes.take().is_some() {
             self.outcomes_tried.clear();
@@ -192,7 +216,11 @@ impl State {
     }
 
     pub fn close_log(&mut self) {
-        if let Some(overview) = self.stack.iter().position(|frame| frame.link == Link::Named(views::OVERVIEW)) {
+        if let Some(overview) = self
+            .stack
+            .iter()
+            .position(|frame| frame.link == Link::Named(views::OVERVIEW))
+        {
             self.stack.truncate(overview);
         }
         self.parked.retain(|frame| !views::needs_log(&frame.link));

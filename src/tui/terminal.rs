@@ -31,13 +31,25 @@ static KEYBOARD: Mutex<()> = Mutex::new(());
 fn take() -> io::Result<()> {
     terminal::enable_raw_mode()?;
     TAKEN.store(true, Ordering::SeqCst);
-    execute!(stdout(), EnterAlternateScreen, EnableBracketedPaste, Print(MOUSE_ON), cursor::Hide)
+    execute!(
+        stdout(),
+        EnterAlternateScreen,
+        EnableBracketedPaste,
+        Print(MOUSE_ON),
+        cursor::Hide
+    )
 }
 
 fn give_back() {
     if TAKEN.swap(false, Ordering::SeqCst) {
         // The terminal may be gone, and then there is nothing to restore.
-        let _ = execute!(stdout(), Print(MOUSE_OFF), DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
+        let _ = execute!(
+            stdout(),
+            Print(MOUSE_OFF),
+            DisableBracketedPaste,
+            LeaveAlternateScreen,
+            cursor::Show
+        );
         let _ = terminal::disable_raw_mode();
     }
 }
@@ -62,7 +74,10 @@ impl Terminal {
         take().context("cannot use the terminal")?;
         std::thread::spawn(move || read_input(&messages));
         Ok(Self {
-            screen: ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(64 << 10, stdout())))?,
+            screen: ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(
+                64 << 10,
+                stdout(),
+            )))?,
             shown: None,
         })
     }
@@ -87,7 +102,9 @@ impl Terminal {
     pub fn clear(&mut self) -> Result<()> {
         self.shown = None;
         let (width, height) = self.size()?;
-        Ok(self.screen.resize(ratatui::layout::Rect::new(0, 0, width, height))?)
+        Ok(self
+            .screen
+            .resize(ratatui::layout::Rect::new(0, 0, width, height))?)
     }
 
     pub fn copy(&mut self, text: &str) -> Result<()> {
@@ -164,7 +181,11 @@ mod signals {
         std::thread::spawn(move || signals.forever().next().map(end));
         std::thread::spawn(|| {
             // No SIGHUP comes to a process that is not in the terminal's session. Hang-ups are reported unasked.
-            let mut terminal = libc::pollfd { fd: libc::STDOUT_FILENO, events: 0, revents: 0 };
+            let mut terminal = libc::pollfd {
+                fd: libc::STDOUT_FILENO,
+                events: 0,
+                revents: 0,
+            };
             // SAFETY: the pointer is to one valid pollfd.
             while unsafe { libc::poll(&mut terminal, 1, -1) } < 1 {}
             if terminal.revents & libc::POLLHUP != 0 {

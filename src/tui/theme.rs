@@ -13,7 +13,9 @@ pub const FAINT: Style = Style::new().add_modifier(Modifier::DIM);
 pub const ACCENT: Style = Style::new().fg(Color::Cyan);
 pub const TITLE: Style = ACCENT.add_modifier(Modifier::BOLD);
 pub const SELECTED: Style = ACCENT.add_modifier(Modifier::REVERSED);
-pub const MATCH: Style = Style::new().fg(Color::Yellow).add_modifier(Modifier::REVERSED);
+pub const MATCH: Style = Style::new()
+    .fg(Color::Yellow)
+    .add_modifier(Modifier::REVERSED);
 pub const BAR: Style = Style::new().fg(Color::Blue);
 
 pub const SECOND: Style = Style::new().fg(Color::Magenta);
@@ -45,7 +47,10 @@ pub fn span(content: impl AsRef<str>, style: Style) -> Span<'static> {
 }
 
 pub fn badge(State(of, word): State) -> Span<'static> {
-    span(format!("{} {}{}", symbol(of), word[..1].to_uppercase(), &word[1..]), tone(of).patch(STRONG))
+    span(
+        format!("{} {}{}", symbol(of), word[..1].to_uppercase(), &word[1..]),
+        tone(of).patch(STRONG),
+    )
 }
 
 /// Eighths of a cell, from the bottom.
@@ -53,7 +58,11 @@ pub const LEVELS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '�
 
 /// Anything above nothing shows.
 pub fn level(fraction: f64) -> char {
-    LEVELS[if fraction > 0.0 { ((fraction * 8.0).round() as usize).clamp(1, 8) } else { 0 }]
+    LEVELS[if fraction > 0.0 {
+        ((fraction * 8.0).round() as usize).clamp(1, 8)
+    } else {
+        0
+    }]
 }
 
 /// A bar of at most `width` cells, to half a cell.
@@ -108,5 +117,8 @@ fn nearest_ascii(c: char) -> char {
         ("▂▃▒", ':'),
         ("▆▇█▓", '#'),
     ];
-    NEAREST.iter().find(|(from, _)| from.contains(c)).map_or('?', |(_, to)| *to)
+    NEAREST
+        .iter()
+        .find(|(from, _)| from.contains(c))
+        .map_or('?', |(_, to)| *to)
 }

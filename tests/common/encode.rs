@@ -6,7 +6,11 @@ pub const CODECS: [&str; 6] = ["plain", "zstd", "lz4", "snappy", "lzf", "gzip"];
 
 /// What a file in the codec begins with.
 pub fn header(codec: &str) -> &'static [u8] {
-    if codec == "snappy" { b"\x82SNAPPY\0\0\0\0\x01\0\0\0\x01" } else { b"" }
+    if codec == "snappy" {
+        b"\x82SNAPPY\0\0\0\0\x01\0\0\0\x01"
+    } else {
+        b""
+    }
 }
 
 /// The blocks that one flush of the text gives.
@@ -18,7 +22,8 @@ pub fn flush(codec: &str, text: &[u8]) -> Vec<u8> {
         "snappy" => text.chunks(32 << 10).flat_map(snappy_block).collect(),
         "lzf" => text.chunks(0xffff).flat_map(lzf_chunk).collect(),
         "gzip" => {
-            let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::new(4));
+            let mut encoder =
+                flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::new(4));
             encoder.write_all(text).unwrap();
             encoder.finish().unwrap()
         }
@@ -28,12 +33,20 @@ pub fn flush(codec: &str, text: &[u8]) -> Vec<u8> {
 
 /// A whole file, flushed after each `flush_bytes` of text.
 pub fn file(codec: &str, text: &[u8], flush_bytes: usize) -> Vec<u8> {
-    header(codec).iter().copied().chain(text.chunks(flush_bytes).flat_map(|text| flush(codec, text))).collect()
+    header(codec)
+        .iter()
+        .copied()
+        .chain(text.chunks(flush_bytes).flat_map(|text| flush(codec, text)))
+        .collect()
 }
 
 fn lz4_block(text: &[u8]) -> Vec<u8> {
     let packed = lz4_flex::block::compress(text);
-    let (token, body) = if packed.len() < text.len() { (0x25, packed.as_slice()) } else { (0x15, text) };
+    let (token, body) = if packed.len() < text.len() {
+        (0x25, packed.as_slice())
+    } else {
+        (0x15, text)
+    };
     let checksum = twox_hash::XxHash32::oneshot(0x9747_b28c, text) & 0x0fff_ffff;
     let words = [body.len() as u32, text.len() as u32, checksum].map(u32::to_le_bytes);
     [b"LZ4Block".as_slice(), &[token], words.as_flattened(), body].concat()
@@ -47,16 +60,26 @@ fn snappy_block(text: &[u8]) -> Vec<u8> {
 fn lzf_chunk(text: &[u8]) -> Vec<u8> {
     let (mut body, mut seen) = (Vec::new(), vec![usize::MAX; 1 << 14]);
     let literals = |body: &mut Vec<u8>, text: &[u8]| {
-        text.chunks(32).for_each(|run| body.extend([&[run.len() as u8 - 1], run].concat()))
+        text.chunks(32)
+            .for_each(|run| body.extend([&[run.len() as u8 - 1], run].concat()))
     };
     let (mut at, mut pending) = (0, 0);
     while let Some(&[a, b, c]) = text[at..].first_chunk() {
         let slot = (u32::from_le_bytes([a, b, c, 0]).wrapping_mul(0x9e37_79b1) >> 18) as usize;
-        let earlier =
-            Some(std::mem::replace(&mut seen[slot], at)).filter(|earlier| *earlier < at && at - earlier <= 8192);
-        let length = earlier
-            .map_or(0, |earlier| text[at..].iter().zip(&text[earlier..]).take(264).take_while(|(a, b)| a == b).count());
-        let Some(distance) = earlier.filter(|_| length >= 3).map(|earlier| at - earlier - 1) else {
+        let earlier = Some(std::mem::replace(&mut seen[slot], at))
+            .filter(|earlier| *earlier < at && at - earlier <= 8192);
+        let length = earlier.map_or(0, |earlier| {
+            text[at..]
+                .iter()
+                .zip(&text[earlier..])
+                .take(264)
+                .take_while(|(a, b)| a == b)
+                .count()
+        });
+        let Some(distance) = earlier
+            .filter(|_| length >= 3)
+            .map(|earlier| at - earlier - 1)
+        else {
             at += 1;
             continue;
         };

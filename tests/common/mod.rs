@@ -28,7 +28,9 @@ pub const REAL_TIME: &str = "eventlog_v2_local-1798894794904";
 
 /// A log that real Spark wrote.
 pub fn asset(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("assets").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("assets")
+        .join(name)
 }
 
 pub struct Run {
@@ -65,7 +67,10 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new() -> Self {
-        Self { work: TempDir::new().unwrap(), cache: TempDir::new().unwrap() }
+        Self {
+            work: TempDir::new().unwrap(),
+            cache: TempDir::new().unwrap(),
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -81,8 +86,16 @@ impl Sandbox {
 
     pub fn command(&self, arguments: &[&str]) -> assert_cmd::Command {
         let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_emberlog"));
-        command.args(arguments).current_dir(&self.work).env("EMBERLOG_CACHE_DIR", self.cache.path());
-        for variable in ["EMBERLOG_DIR", "EMBERLOG_CACHE_SIZE", "SPARK_HOME", "SPARK_CONF_DIR"] {
+        command
+            .args(arguments)
+            .current_dir(&self.work)
+            .env("EMBERLOG_CACHE_DIR", self.cache.path());
+        for variable in [
+            "EMBERLOG_DIR",
+            "EMBERLOG_CACHE_SIZE",
+            "SPARK_HOME",
+            "SPARK_CONF_DIR",
+        ] {
             command.env_remove(variable);
         }
         command
@@ -95,11 +108,15 @@ impl Sandbox {
     /// Runs a command that prints a table, and returns its JSON.
     #[track_caller]
     pub fn json(&self, arguments: &[&str]) -> Value {
-        self.run(&[arguments, &["--format", "json"]].concat()).json()
+        self.run(&[arguments, &["--format", "json"]].concat())
+            .json()
     }
 
     pub fn cache(&self) -> Option<Cache> {
-        Some(Cache { directory: self.cache.path().into(), capacity: 1 << 30 })
+        Some(Cache {
+            directory: self.cache.path().into(),
+            capacity: 1 << 30,
+        })
     }
 }
 
@@ -116,12 +133,21 @@ pub fn finish(command: &mut assert_cmd::Command) -> Run {
 
 /// The decoded lines of an asset.
 pub fn text_of(name: &str) -> Vec<u8> {
-    Sandbox::new().run(&["cat", asset(name).to_str().unwrap()]).bytes
+    Sandbox::new()
+        .run(&["cat", asset(name).to_str().unwrap()])
+        .bytes
 }
 
 pub fn loader(path: &Path, cache: Option<Cache>) -> anyhow::Result<Loader> {
     let (log, _) = catalog::pick(&Node::locate(path.as_os_str())?, &Choice::default(), None)?;
-    Ok(Loader::new(log, Options { fingerprint: true, ..Options::default() }, cache))
+    Ok(Loader::new(
+        log,
+        Options {
+            fingerprint: true,
+            ..Options::default()
+        },
+        cache,
+    ))
 }
 
 pub fn load(path: &Path, cache: Option<Cache>) -> anyhow::Result<Arc<Snapshot>> {
@@ -130,7 +156,9 @@ pub fn load(path: &Path, cache: Option<Cache>) -> anyhow::Result<Arc<Snapshot>> 
 
 pub fn csv(table: &Table) -> String {
     let mut text = Vec::new();
-    Report::new(table, &table.all_rows(), &Zone::UTC).write(Format::Csv, &mut text).unwrap();
+    Report::new(table, &table.all_rows(), &Zone::UTC)
+        .write(Format::Csv, &mut text)
+        .unwrap();
     String::from_utf8(text).unwrap()
 }
 
@@ -142,11 +170,23 @@ pub fn numbers(snapshot: &Arc<Snapshot>) -> String {
         table::tasks::table(snapshot, &TaskScope::default()),
         table::executors::table(snapshot),
     ];
-    let updates: Vec<Vec<_>> = snapshot.app.all_tasks().map(|task| task.sql_updates().collect()).collect();
-    format!("{}{:?}\n{updates:?}", tables.iter().map(csv).collect::<String>(), snapshot.app.outcome())
+    let updates: Vec<Vec<_>> = snapshot
+        .app
+        .all_tasks()
+        .map(|task| task.sql_updates().collect())
+        .collect();
+    format!(
+        "{}{:?}\n{updates:?}",
+        tables.iter().map(csv).collect::<String>(),
+        snapshot.app.outcome()
+    )
 }
 
 /// The values of one key in an array of objects.
 pub fn column(rows: &Value, key: &str) -> Value {
-    rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
+    rows.as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row[key].clone())
+        .collect()
 }

@@ -33,20 +33,28 @@ pub struct Task {
 
 impl Task {
     pub fn lasting(millis: i64) -> Self {
-        Self { millis, result: 2_300, ..Self::default() }
+        Self {
+            millis,
+            result: 2_300,
+            ..Self::default()
+        }
     }
 
     pub fn throwing(self, error: &str) -> Self {
-        Self { failure: Some(json!({"Reason": "ExceptionFailure", "Full Stack Trace": error})), ..self }
+        Self {
+            failure: Some(json!({"Reason": "ExceptionFailure", "Full Stack Trace": error})),
+            ..self
+        }
     }
 }
 
 /// An operator with metrics as `(name, accumulator id, type)`.
 pub fn operator(name: &str, metrics: &[(&str, i64, &str)], children: Vec<Value>) -> Value {
-    let metrics: Vec<_> =
-        metrics.iter().map(|(name, id, kind)| json!({"name": name, "accumulatorId": id, "metricType": kind})).collect();
-    let mut operator =
-        json!({"nodeName": name, "simpleString": format!("{name} [id#1L]"), "metadata": {}, "metrics": metrics});
+    let metrics: Vec<_> = metrics
+        .iter()
+        .map(|(name, id, kind)| json!({"name": name, "accumulatorId": id, "metricType": kind}))
+        .collect();
+    let mut operator = json!({"nodeName": name, "simpleString": format!("{name} [id#1L]"), "metadata": {}, "metrics": metrics});
     operator["children"] = children.into();
     operator
 }
@@ -77,7 +85,14 @@ impl Writer<Vec<u8>> {
 
 impl<W: Write> Writer<W> {
     pub fn new(out: W, id: &str, name: &str, settings: Value) -> Self {
-        let mut writer = Self { out, now: START, properties: json!({}), cores: vec![], hosts: vec![], next: [0; 4] };
+        let mut writer = Self {
+            out,
+            now: START,
+            properties: json!({}),
+            cores: vec![],
+            hosts: vec![],
+            next: [0; 4],
+        };
         writer.event(json!({"Event": "SparkListenerLogStart", "Spark Version": "4.2.1"}));
         writer.event(
             json!({"Event": "SparkListenerEnvironmentUpdate", "JVM Information": {}, "Spark Properties": settings}),
@@ -88,7 +103,10 @@ impl<W: Write> Writer<W> {
 
     /// Flushes, as Spark does for all but task events.
     pub fn event(&mut self, event: Value) {
-        self.out.write_all(format!("{event}\n").as_bytes()).and_then(|()| self.out.flush()).unwrap();
+        self.out
+            .write_all(format!("{event}\n").as_bytes())
+            .and_then(|()| self.out.flush())
+            .unwrap();
     }
 
     fn id(&mut self, kind: usize) -> i64 {
@@ -97,7 +115,10 @@ impl<W: Write> Writer<W> {
     }
 
     pub fn add_executor(&mut self, host: &str, cores: usize) {
-        let (id, info) = (self.hosts.len(), json!({"Host": host, "Total Cores": cores, "Log Urls": {}}));
+        let (id, info) = (
+            self.hosts.len(),
+            json!({"Host": host, "Total Cores": cores, "Log Urls": {}}),
+        );
         self.event(json!({"Event": "SparkListenerExecutorAdded", "Timestamp": self.now, "Executor ID": id.to_string(), "Executor Info": info}));
         self.cores.extend(vec![(self.now, id); cores]);
         self.hosts.push(host.into());
@@ -112,7 +133,14 @@ impl<W: Write> Writer<W> {
     pub fn job(&mut self, stages: Vec<Vec<Task>>, error: Option<&str>) {
         let (job, first) = (self.id(JOB), self.next[STAGE]);
         let describe = |tasks: &Vec<Task>| {
-            let (id, count) = (self.id(STAGE), tasks.iter().filter(|task| task.failure.is_none()).count().max(1));
+            let (id, count) = (
+                self.id(STAGE),
+                tasks
+                    .iter()
+                    .filter(|task| task.failure.is_none())
+                    .count()
+                    .max(1),
+            );
             json!({"Stage ID": id, "Stage Attempt ID": 0, "Stage Name": format!("step {} at job.py:12", id - first), "Number of Tasks": count,
                 "RDD Info": [], "Parent IDs": Vec::from_iter((id > first).then_some(id - 1)), "Details": "", "Accumulables": []})
         };
@@ -145,21 +173,37 @@ impl<W: Write> Writer<W> {
 
     /// Gives each task the core that is free first. A retry waits for the attempt before it.
     fn run_tasks(&mut self, stage: i64, tasks: &[Task]) {
-        let mut free: BinaryHeap<_> =
-            self.cores.iter().map(|(time, executor)| Reverse((self.now.max(*time), *executor))).collect();
+        let mut free: BinaryHeap<_> = self
+            .cores
+            .iter()
+            .map(|(time, executor)| Reverse((self.now.max(*time), *executor)))
+            .collect();
         let (mut events, mut index, mut attempt, mut not_before) = (Vec::new(), 0, 0, 0);
         for task in tasks {
             let mut others = Vec::new();
-            while free.peek().is_some_and(|core| task.on.is_some_and(|on| on != core.0.1)) {
+            while free
+                .peek()
+                .is_some_and(|core| task.on.is_some_and(|on| on != core.0.1))
+            {
                 others.extend(free.pop());
             }
             let Reverse((free_at, executor)) = free.pop().expect("a core to run it on");
             let launched = free_at.max(not_before);
-            free.extend(others.into_iter().chain([Reverse((launched + task.millis, executor))]));
+            free.extend(
+                others
+                    .into_iter()
+                    .chain([Reverse((launched + task.millis, executor))]),
+            );
             let ids = (self.id(TASK), index, attempt, executor, launched);
-            events.extend([(launched, false, ids, task), (launched + task.millis, true, ids, task)]);
-            (index, attempt, not_before) =
-                if task.failure.is_some() { (index, attempt + 1, launched + task.millis) } else { (index + 1, 0, 0) };
+            events.extend([
+                (launched, false, ids, task),
+                (launched + task.millis, true, ids, task),
+            ]);
+            (index, attempt, not_before) = if task.failure.is_some() {
+                (index, attempt + 1, launched + task.millis)
+            } else {
+                (index + 1, 0, 0)
+            };
         }
         events.sort_by_key(|(time, ..)| *time);
         for (time, ends, (id, index, attempt, executor, launched), task) in events {
@@ -188,7 +232,10 @@ impl<W: Write> Writer<W> {
         self.event(start);
         self.properties["spark.sql.execution.id"] = id.to_string().into();
         jobs(self, id);
-        self.properties.as_object_mut().unwrap().remove("spark.sql.execution.id");
+        self.properties
+            .as_object_mut()
+            .unwrap()
+            .remove("spark.sql.execution.id");
         self.event(
             json!({"Event": format!("{SQL}SQLExecutionEnd"), "executionId": id, "time": self.now, "errorMessage": ""}),
         );
@@ -201,7 +248,9 @@ impl<W: Write> Writer<W> {
 
     /// Runs `work` as a batch of a streaming query, and reports its progress with the given rows and state operators.
     pub fn batch(&mut self, batch: i64, rows: i64, state: Value, work: impl FnOnce(&mut Self)) {
-        let (began, iso) = (self.now, |time| jiff::Timestamp::from_millisecond(time).unwrap().to_string());
+        let (began, iso) = (self.now, |time| {
+            jiff::Timestamp::from_millisecond(time).unwrap().to_string()
+        });
         if batch == 0 {
             self.event(json!({"Event": format!("{STREAM}StartedEvent"), "id": STREAM_ID, "runId": RUN_ID, "name": "clicks", "timestamp": iso(began)}));
         }
@@ -219,16 +268,34 @@ impl<W: Write> Writer<W> {
     }
 
     pub fn end(mut self) -> W {
-        self.event(json!({"Event": "SparkListenerApplicationEnd", "Timestamp": self.now, "ExitCode": 0}));
+        self.event(
+            json!({"Event": "SparkListenerApplicationEnd", "Timestamp": self.now, "ExitCode": 0}),
+        );
         self.out
     }
 }
 
 fn task_end(stage: i64, info: &str, index: i64, task: &Task) -> String {
-    let Task { gc, input, output, shuffle_read, shuffle_write, spill, result, heap, .. } = *task;
-    let (deserialize, run) = (task.millis.min(index % 3), task.millis - task.millis.min(index % 3));
-    let (cpu, deserialize_cpu, write_time) =
-        (run * 871_313 + index % 9_973, 400_000 + index * 7_919 % 900_001, shuffle_write * 13);
+    let Task {
+        gc,
+        input,
+        output,
+        shuffle_read,
+        shuffle_write,
+        spill,
+        result,
+        heap,
+        ..
+    } = *task;
+    let (deserialize, run) = (
+        task.millis.min(index % 3),
+        task.millis - task.millis.min(index % 3),
+    );
+    let (cpu, deserialize_cpu, write_time) = (
+        run * 871_313 + index % 9_973,
+        400_000 + index * 7_919 % 900_001,
+        shuffle_write * 13,
+    );
     let [input_rows, output_rows, read_rows, written_rows] =
         [input, output, shuffle_read, shuffle_write].map(|bytes| bytes / 50);
     let sql = task.updates.iter().map(|(id, update)| {
@@ -256,9 +323,17 @@ fn task_end(stage: i64, info: &str, index: i64, task: &Task) -> String {
     });
     let accumulators = sql.chain(internal).collect::<Vec<_>>().join(",");
     let peaks = emberlog::event::PEAK_NAMES
-        .map(|name| format!(r#""{name}":{}"#, if name == "JVMHeapMemory" { heap } else { 0 }))
+        .map(|name| {
+            format!(
+                r#""{name}":{}"#,
+                if name == "JVMHeapMemory" { heap } else { 0 }
+            )
+        })
         .join(",");
-    let reason = task.failure.as_ref().map_or(r#"{"Reason":"Success"}"#.into(), Value::to_string);
+    let reason = task
+        .failure
+        .as_ref()
+        .map_or(r#"{"Reason":"Success"}"#.into(), Value::to_string);
     format!(
         r#"{{"Event":"SparkListenerTaskEnd","Stage ID":{stage},"Stage Attempt ID":0,"Task Type":"ShuffleMapTask","Task End Reason":{reason},{info}{accumulators}]}},"Task Executor Metrics":{{{peaks}}},"Task Metrics":{{"Executor Deserialize Time":{deserialize},"Executor Deserialize CPU Time":{deserialize_cpu},"Executor Run Time":{run},"Executor CPU Time":{cpu},"Peak Execution Memory":262144,"Peak On Heap Execution Memory":0,"Peak Off Heap Execution Memory":0,"Result Size":{result},"JVM GC Time":{gc},"Result Serialization Time":0,"Memory Bytes Spilled":{},"Disk Bytes Spilled":{spill},"Shuffle Read Metrics":{{"Remote Blocks Fetched":0,"Local Blocks Fetched":{},"Fetch Wait Time":0,"Remote Bytes Read":0,"Remote Bytes Read To Disk":0,"Local Bytes Read":{shuffle_read},"Total Records Read":{read_rows},"Remote Requests Duration":0,"Push Based Shuffle":{{"Corrupt Merged Block Chunks":0,"Merged Fetch Fallback Count":0,"Merged Remote Blocks Fetched":0,"Merged Local Blocks Fetched":0,"Merged Remote Chunks Fetched":0,"Merged Local Chunks Fetched":0,"Merged Remote Bytes Read":0,"Merged Local Bytes Read":0,"Merged Remote Requests Duration":0}}}},"Shuffle Write Metrics":{{"Shuffle Bytes Written":{shuffle_write},"Shuffle Write Time":{write_time},"Shuffle Records Written":{written_rows}}},"Input Metrics":{{"Bytes Read":{input},"Records Read":{input_rows}}},"Output Metrics":{{"Bytes Written":{output},"Records Written":{output_rows}}},"Updated Blocks":[]}}}}
 "#,

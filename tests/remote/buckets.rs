@@ -10,21 +10,41 @@ use crate::mock::{PLAIN, Reply, Request, Server, User, asset, long_log};
 type Objects = BTreeMap<String, Vec<u8>>;
 
 fn user_of(server: &Server) -> User {
-    let user = User::new().with("AWS_ENDPOINT_URL", &server.url).with("AWS_ACCESS_KEY_ID", "dummy");
-    user.with("AWS_SECRET_ACCESS_KEY", "dummy").with("AWS_SESSION_TOKEN", "secret-session")
+    let user = User::new()
+        .with("AWS_ENDPOINT_URL", &server.url)
+        .with("AWS_ACCESS_KEY_ID", "dummy");
+    user.with("AWS_SECRET_ACCESS_KEY", "dummy")
+        .with("AWS_SESSION_TOKEN", "secret-session")
 }
 
 /// The bucket `b`, with one entry to a page.
 fn s3(request: &Request, objects: &Objects) -> Reply {
-    let (path, query) = request.target.split_once('?').unwrap_or((&request.target, ""));
+    let (path, query) = request
+        .target
+        .split_once('?')
+        .unwrap_or((&request.target, ""));
     if let Some(key) = path.strip_prefix("/b/") {
-        return objects.get(key).map_or(Reply::new(404, ""), |bytes| Reply::file(request, bytes));
+        return objects
+            .get(key)
+            .map_or(Reply::new(404, ""), |bytes| Reply::file(request, bytes));
     }
     let query: BTreeMap<_, _> = form_urlencoded::parse(query.as_bytes()).collect();
-    let [prefix, after] = ["prefix", "continuation-token"].map(|name| query.get(name).map_or("", |value| value));
-    let entry =
-        |key: &str| Some(format!("{prefix}{}", key.strip_prefix(prefix)?.split_inclusive('/').next().unwrap_or("")));
-    let Some(key) = objects.keys().filter_map(|key| entry(key)).find(|key| key.as_str() > after) else {
+    let [prefix, after] =
+        ["prefix", "continuation-token"].map(|name| query.get(name).map_or("", |value| value));
+    let entry = |key: &str| {
+        Some(format!(
+            "{prefix}{}",
+            key.strip_prefix(prefix)?
+                .split_inclusive('/')
+                .next()
+                .unwrap_or("")
+        ))
+    };
+    let Some(key) = objects
+        .keys()
+        .filter_map(|key| entry(key))
+        .find(|key| key.as_str() > after)
+    else {
         return Reply::new(200, "<ListBucketResult></ListBucketResult>");
     };
     let listed =
@@ -34,30 +54,55 @@ fn s3(request: &Request, objects: &Objects) -> Reply {
         });
     Reply::new(
         200,
-        format!("<ListBucketResult>{listed}<NextContinuationToken>{key}</NextContinuationToken></ListBucketResult>"),
+        format!(
+            "<ListBucketResult>{listed}<NextContinuationToken>{key}</NextContinuationToken></ListBucketResult>"
+        ),
     )
 }
 
 #[test]
 fn only_a_new_segment_is_fetched_and_the_directory_opens_offline() {
     let file = |name: &str, bytes: Vec<u8>| (format!("logs/eventlog_v2_a/{name}"), bytes);
-    let objects = [("logs/".into(), vec![]), file("appstatus_a.inprogress", vec![]), file("events_1_a", long_log())];
+    let objects = [
+        ("logs/".into(), vec![]),
+        file("appstatus_a.inprogress", vec![]),
+        file("events_1_a", long_log()),
+    ];
     let objects = Arc::new(Mutex::new(Objects::from(objects)));
     let served = objects.clone();
     let server = Server::new(move |request| s3(request, &served.lock().unwrap()));
     let user = user_of(&server);
     user.reads("s3://b/logs", &long_log());
-    objects.lock().unwrap().extend([file("events_2_a", asset(PLAIN))]);
+    objects
+        .lock()
+        .unwrap()
+        .extend([file("events_2_a", asset(PLAIN))]);
     server.take();
     let both = [long_log(), asset(PLAIN)].concat();
     user.reads("s3://b/logs", &both);
-    assert!(server.take().0.iter().all(|request| !request.target.starts_with("/b/logs/eventlog_v2_a/events_1")));
+    assert!(
+        server
+            .take()
+            .0
+            .iter()
+            .all(|request| !request.target.starts_with("/b/logs/eventlog_v2_a/events_1"))
+    );
     user.reads("s3://b/logs", &both);
-    assert!(server.take().0.iter().all(|request| request.range().is_none()));
+    assert!(
+        server
+            .take()
+            .0
+            .iter()
+            .all(|request| request.range().is_none())
+    );
     server.set_down(true);
     let (text, said) = user.run(&["cat", "s3://b/logs"], 0);
     assert!(text == both && said.contains("unreachable"), "{said}");
-    assert!(user.run(&["ls", "s3://b/logs/event*"], 0).1.contains("unreachable"));
+    assert!(
+        user.run(&["ls", "s3://b/logs/event*"], 0)
+            .1
+            .contains("unreachable")
+    );
 }
 
 #[test]
@@ -66,14 +111,24 @@ fn a_refused_segment_is_reported_and_not_remembered() {
     let objects = Objects::from(names.map(|name| (format!("eventlog_v2_a/{name}"), asset(PLAIN))));
     let refuses = Arc::new(Mutex::new(true));
     let refusing = refuses.clone();
-    let server = Server::new(move |request| match request.range().is_some() && *refusing.lock().unwrap() {
-        true => Reply::new(403, ""),
-        false => s3(request, &objects),
-    });
+    let server =
+        Server::new(
+            move |request| match request.range().is_some() && *refusing.lock().unwrap() {
+                true => Reply::new(403, ""),
+                false => s3(request, &objects),
+            },
+        );
     let user = user_of(&server);
-    assert!(user.run(&["ls", "--strict", "s3://b"], 1).1.contains("access is denied"));
+    assert!(
+        user.run(&["ls", "--strict", "s3://b"], 1)
+            .1
+            .contains("access is denied")
+    );
     *refuses.lock().unwrap() = false;
-    assert!(user.text(&["ls", "--strict", "s3://b"]).contains("load-payments"));
+    assert!(
+        user.text(&["ls", "--strict", "s3://b"])
+            .contains("load-payments")
+    );
 }
 
 #[test]
@@ -84,28 +139,59 @@ fn fetch_fails_if_it_had_to_leave_a_log_out() {
         _ => s3(request, &objects),
     });
     let user = user_of(&server);
-    assert!(user.fails(&["fetch", "s3://b", "--to", "copy"], "not whole").contains("is archived"));
+    assert!(
+        user.fails(&["fetch", "s3://b", "--to", "copy"], "not whole")
+            .contains("is archived")
+    );
     assert!(user.path("copy/warm").exists() && !user.path("copy/cold").exists());
 }
 
 #[test]
 fn wildcards_keep_logs_of_one_name_apart() {
-    let objects = Objects::from(["one/h/app", "two/h/app", "two/x/app", "zero"].map(|key| (key.into(), asset(PLAIN))));
+    let objects = Objects::from(
+        ["one/h/app", "two/h/app", "two/x/app", "zero"].map(|key| (key.into(), asset(PLAIN))),
+    );
     let server = Server::new(move |request| s3(request, &objects));
-    let paths =
-        |source| user_of(&server).text(&["ls", source, "--columns", "path", "--sort", "path", "--format", "csv"]);
-    assert_eq!(paths("s3://b/*/h").lines().collect::<Vec<_>>(), ["path", "s3://b/one/h/app", "s3://b/two/h/app"]);
-    assert_eq!(paths("s3://b/tw?/x/a*").lines().collect::<Vec<_>>(), ["path", "s3://b/two/x/app"]);
+    let paths = |source| {
+        user_of(&server).text(&[
+            "ls",
+            source,
+            "--columns",
+            "path",
+            "--sort",
+            "path",
+            "--format",
+            "csv",
+        ])
+    };
+    assert_eq!(
+        paths("s3://b/*/h").lines().collect::<Vec<_>>(),
+        ["path", "s3://b/one/h/app", "s3://b/two/h/app"]
+    );
+    assert_eq!(
+        paths("s3://b/tw?/x/a*").lines().collect::<Vec<_>>(),
+        ["path", "s3://b/two/x/app"]
+    );
 }
 
 #[test]
 fn archived_objects_and_expired_tokens_are_named() {
-    for (status, code, cause) in [(403, "InvalidObjectState", "is archived"), (400, "ExpiredToken", "have expired")] {
+    for (status, code, cause) in [
+        (403, "InvalidObjectState", "is archived"),
+        (400, "ExpiredToken", "have expired"),
+    ] {
         let server = Server::new(move |request| match request.method.as_str() {
             "HEAD" => Reply::file(request, &asset(PLAIN)),
-            _ => Reply::new(status, format!("<Error><Code>{code}</Code><Token-0>secret-session</Token-0></Error>")),
+            _ => Reply::new(
+                status,
+                format!("<Error><Code>{code}</Code><Token-0>secret-session</Token-0></Error>"),
+            ),
         });
-        assert!(!user_of(&server).fails(&["summary", "s3://b/log"], cause).contains("secret"));
+        assert!(
+            !user_of(&server)
+                .fails(&["summary", "s3://b/log"], cause)
+                .contains("secret")
+        );
     }
 }
 
@@ -123,21 +209,34 @@ fn a_listing_can_neither_lead_outside_nor_go_on_for_ever() {
     let webhdfs = |remaining: u32| {
         let server = Server::new(move |request| {
             let status = |name, kind| json!({"pathSuffix": name, "type": kind, "length": asset(PLAIN).len(), "modificationTime": 1});
-            let files =
-                [status("../out", "FILE"), status("..", "DIRECTORY"), status("/abs", "FILE"), status("in", "FILE")];
-            let batch =
-                json!({"partialListing": {"FileStatuses": {"FileStatus": files}}, "remainingEntries": remaining});
+            let files = [
+                status("../out", "FILE"),
+                status("..", "DIRECTORY"),
+                status("/abs", "FILE"),
+                status("in", "FILE"),
+            ];
+            let batch = json!({"partialListing": {"FileStatuses": {"FileStatus": files}}, "remainingEntries": remaining});
             let query: BTreeMap<_, _> =
-                form_urlencoded::parse(request.target.split_once('?').unwrap().1.as_bytes()).collect();
-            let kind = if request.target.contains("/logs?") { "DIRECTORY" } else { "FILE" };
+                form_urlencoded::parse(request.target.split_once('?').unwrap().1.as_bytes())
+                    .collect();
+            let kind = if request.target.contains("/logs?") {
+                "DIRECTORY"
+            } else {
+                "FILE"
+            };
             match &*query["op"] {
                 "OPEN" => Reply::new(200, &asset(PLAIN)[query["offset"].parse().unwrap()..]),
-                "GETFILESTATUS" => Reply::new(200, json!({"FileStatus": status("", kind)}).to_string()),
+                "GETFILESTATUS" => {
+                    Reply::new(200, json!({"FileStatus": status("", kind)}).to_string())
+                }
                 _ => Reply::new(200, json!({"DirectoryListing": batch}).to_string()),
             }
         });
         server.at("logs").replace("http", "webhdfs")
     };
-    assert_eq!(User::new().text(&["fetch", &webhdfs(0), "--to", "copy"]), "copy/in\n");
+    assert_eq!(
+        User::new().text(&["fetch", &webhdfs(0), "--to", "copy"]),
+        "copy/in\n"
+    );
     User::new().fails(&["ls", &webhdfs(1)], "circle");
 }

@@ -11,8 +11,7 @@ use crate::mock::{PLAIN, Reply, Server, User, asset, zip};
 fn history_server(completed: bool, download: Vec<u8>) -> (Server, Arc<Mutex<Vec<u8>>>) {
     let download = Arc::new(Mutex::new(download));
     let served = download.clone();
-    let attempt =
-        json!({"startTimeEpoch": 1000, "endTimeEpoch": 3000, "lastUpdatedEpoch": 4000, "completed": completed});
+    let attempt = json!({"startTimeEpoch": 1000, "endTimeEpoch": 3000, "lastUpdatedEpoch": 4000, "completed": completed});
     let app = json!({"id": "app-1", "name": "listed\u{1b}[31m", "attempts": [attempt]});
     let server = Server::new(move |request| match request.target.as_str() {
         "/spark/api/v1/applications" => Reply::new(200, json!([app]).to_string()),
@@ -27,9 +26,21 @@ fn history_server(completed: bool, download: Vec<u8>) -> (Server, Arc<Mutex<Vec<
 fn the_root_lists_without_downloading() {
     let (server, _) = history_server(true, zip(&[("app-1", &asset(PLAIN))]));
     let listed = User::new().text(&["ls", &server.at("spark/")]);
-    assert!(listed.contains("listed") && listed.contains("completed") && !listed.contains('\u{1b}'), "{listed}");
-    assert!(server.take().0.iter().all(|request| !request.target.ends_with("/logs")));
-    let refusal = Node::locate(server.at("spark").as_ref()).unwrap().list(|_, _| true).unwrap_err();
+    assert!(
+        listed.contains("listed") && listed.contains("completed") && !listed.contains('\u{1b}'),
+        "{listed}"
+    );
+    assert!(
+        server
+            .take()
+            .0
+            .iter()
+            .all(|request| !request.target.ends_with("/logs"))
+    );
+    let refusal = Node::locate(server.at("spark").as_ref())
+        .unwrap()
+        .list(|_, _| true)
+        .unwrap_err();
     assert!(format!("{refusal:#}").contains("needs their directory"));
 }
 
@@ -41,18 +52,30 @@ fn a_running_application_is_downloaded_again_only_on_request() {
     let (opened, _) = catalog::pick(&root, &Choice::default(), None).unwrap();
     *download.lock().unwrap() = zip(&[("app-1", &log)]);
     server.take();
-    assert_eq!((opened.root.poll_interval(), opened.refreshed().unwrap().size()), (None, 100_000));
+    assert_eq!(
+        (
+            opened.root.poll_interval(),
+            opened.refreshed().unwrap().size()
+        ),
+        (None, 100_000)
+    );
     assert!(server.take().0.is_empty());
     opened.root.reload();
     let reloaded = opened.refreshed().unwrap();
-    assert_eq!((reloaded.size(), reloaded.in_progress), (log.len() as u64, Some(false)));
+    assert_eq!(
+        (reloaded.size(), reloaded.in_progress),
+        (log.len() as u64, Some(false))
+    );
 }
 
 #[test]
 fn a_zip_that_ends_early_is_neither_read_nor_kept() {
     let (whole, user) = (zip(&[("app-1", &asset(PLAIN))]), User::new());
     let (server, download) = history_server(true, whole[..150_000].into());
-    user.fails(&["summary", &server.at("spark/history/app-1")], "not a whole zip");
+    user.fails(
+        &["summary", &server.at("spark/history/app-1")],
+        "not a whole zip",
+    );
     *download.lock().unwrap() = whole;
     user.reads(&server.at("spark/history/app-1"), &asset(PLAIN));
 }

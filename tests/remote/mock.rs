@@ -11,7 +11,12 @@ use std::sync::{Arc, Mutex};
 pub const PLAIN: &str = "local-1798893277634";
 
 pub fn asset(name: &str) -> Vec<u8> {
-    std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("assets").join(name)).unwrap()
+    std::fs::read(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("assets")
+            .join(name),
+    )
+    .unwrap()
 }
 
 /// A log that is large beside its head and its tail.
@@ -28,7 +33,11 @@ pub struct Request {
 
 impl Request {
     pub fn range(&self) -> Option<(usize, Option<usize>)> {
-        let (first, last) = self.headers.get("range")?.strip_prefix("bytes=")?.split_once('-')?;
+        let (first, last) = self
+            .headers
+            .get("range")?
+            .strip_prefix("bytes=")?
+            .split_once('-')?;
         Some((first.parse().ok()?, last.parse().ok()))
     }
 }
@@ -42,7 +51,11 @@ pub struct Reply {
 impl Reply {
     pub fn new(status: u16, body: impl Into<Vec<u8>>) -> Self {
         let body = body.into();
-        Self { status, headers: [("Content-Length", body.len().to_string())].into(), body }
+        Self {
+            status,
+            headers: [("Content-Length", body.len().to_string())].into(),
+            body,
+        }
     }
 
     /// What a web server sends of a file.
@@ -55,7 +68,10 @@ impl Reply {
                 Self::new(206, &bytes[first..=last]).with("Content-Range", range)
             },
         );
-        reply.with("ETag", format!("\"{:x}\"", twox_hash::XxHash3_64::oneshot(bytes)))
+        reply.with(
+            "ETag",
+            format!("\"{:x}\"", twox_hash::XxHash3_64::oneshot(bytes)),
+        )
     }
 
     pub fn with(mut self, name: &'static str, value: impl ToString) -> Self {
@@ -88,28 +104,57 @@ pub struct Server {
 }
 
 fn read_request(stream: &TcpStream) -> Option<Request> {
-    let mut lines = BufReader::new(stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let mut lines = BufReader::new(stream)
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty());
     let first = lines.next()?;
     let (method, rest) = first.split_once(' ')?;
-    let header = |line: String| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()));
+    let header = |line: String| {
+        line.split_once(": ")
+            .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
+    };
     let headers = lines.filter_map(header).collect();
-    Some(Request { method: method.into(), target: rest.split(' ').next()?.into(), headers })
+    Some(Request {
+        method: method.into(),
+        target: rest.split(' ').next()?.into(),
+        headers,
+    })
 }
 
 impl Server {
     pub fn new(answer: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), shared: Arc::default() };
+        let server = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            shared: Arc::default(),
+        };
         let shared = server.shared.clone();
         let serve = Arc::new(move |mut stream: TcpStream| {
-            let Some(request) = read_request(&stream).filter(|_| !shared.is_down.load(SeqCst)) else { return };
+            let Some(request) = read_request(&stream).filter(|_| !shared.is_down.load(SeqCst))
+            else {
+                return;
+            };
             let reply = answer(&request).with("Connection", "close");
-            let body = if request.method == "HEAD" { &[][..] } else { &reply.body };
+            let body = if request.method == "HEAD" {
+                &[][..]
+            } else {
+                &reply.body
+            };
             shared.requests.lock().unwrap().push((request, body.len()));
-            let headers: String = reply.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+            let headers: String = reply
+                .headers
+                .iter()
+                .map(|(name, value)| format!("{name}: {value}\r\n"))
+                .collect();
             // The client may have seen enough.
-            let _ =
-                stream.write_all(&[format!("HTTP/1.1 {} \r\n{headers}\r\n", reply.status).as_bytes(), body].concat());
+            let _ = stream.write_all(
+                &[
+                    format!("HTTP/1.1 {} \r\n{headers}\r\n", reply.status).as_bytes(),
+                    body,
+                ]
+                .concat(),
+            );
         });
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -124,7 +169,10 @@ impl Server {
     pub fn of_file(bytes: Vec<u8>) -> (Self, Arc<Mutex<Vec<u8>>>) {
         let file = Arc::new(Mutex::new(bytes));
         let served = file.clone();
-        (Self::new(move |request| Reply::file(request, &served.lock().unwrap())), file)
+        (
+            Self::new(move |request| Reply::file(request, &served.lock().unwrap())),
+            file,
+        )
     }
 
     pub fn at(&self, path: &str) -> String {
@@ -138,8 +186,14 @@ impl Server {
 
     /// Those since the last call, and the bytes sent for them. All have to be reads.
     pub fn take(&self) -> (Vec<Request>, usize) {
-        let (requests, sizes): (Vec<_>, Vec<_>) = self.shared.requests.lock().unwrap().drain(..).unzip();
-        assert!(requests.iter().all(|request| ["GET", "HEAD"].contains(&&*request.method)), "{requests:?}");
+        let (requests, sizes): (Vec<_>, Vec<_>) =
+            self.shared.requests.lock().unwrap().drain(..).unzip();
+        assert!(
+            requests
+                .iter()
+                .all(|request| ["GET", "HEAD"].contains(&&*request.method)),
+            "{requests:?}"
+        );
         (requests, sizes.into_iter().sum())
     }
 }
@@ -151,7 +205,10 @@ pub struct User {
 
 impl User {
     pub fn new() -> Self {
-        Self { home: tempfile::tempdir().unwrap(), variables: Vec::new() }
+        Self {
+            home: tempfile::tempdir().unwrap(),
+            variables: Vec::new(),
+        }
     }
 
     pub fn with(mut self, name: &'static str, value: impl ToString) -> Self {
@@ -165,14 +222,24 @@ impl User {
 
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("HOME", self.home.path()).env("EMBERLOG_CACHE_DIR", self.path("cache"));
-        command.env("AWS_EC2_METADATA_DISABLED", "true").envs(self.variables.clone()).current_dir(self.home.path());
+        command
+            .env_clear()
+            .env("HOME", self.home.path())
+            .env("EMBERLOG_CACHE_DIR", self.path("cache"));
+        command
+            .env("AWS_EC2_METADATA_DISABLED", "true")
+            .envs(self.variables.clone())
+            .current_dir(self.home.path());
         command
     }
 
     /// Standard output and standard error, after a check of the exit status.
     pub fn run(&self, arguments: &[&str], status: i32) -> (Vec<u8>, String) {
-        let output = self.command(env!("CARGO_BIN_EXE_emberlog")).args(arguments).output().unwrap();
+        let output = self
+            .command(env!("CARGO_BIN_EXE_emberlog"))
+            .args(arguments)
+            .output()
+            .unwrap();
         let said = String::from_utf8_lossy(&output.stderr).into_owned();
         assert_eq!(output.status.code(), Some(status), "{arguments:?}: {said}");
         (output.stdout, said)
@@ -184,7 +251,10 @@ impl User {
 
     #[track_caller]
     pub fn reads(&self, source: &str, expected: &[u8]) {
-        assert!(self.run(&["cat", "--strict", source], 0).0 == expected, "{source} reads as something else");
+        assert!(
+            self.run(&["cat", "--strict", source], 0).0 == expected,
+            "{source} reads as something else"
+        );
     }
 
     #[track_caller]
@@ -195,16 +265,21 @@ impl User {
     }
 
     pub fn cached(&self) -> Vec<(PathBuf, Vec<u8>)> {
-        let paths =
-            std::fs::read_dir(self.path("cache/entries")).into_iter().flatten().map(|file| file.unwrap().path());
-        paths.map(|path| (path.clone(), std::fs::read(path).unwrap())).collect()
+        let paths = std::fs::read_dir(self.path("cache/entries"))
+            .into_iter()
+            .flatten()
+            .map(|file| file.unwrap().path());
+        paths
+            .map(|path| (path.clone(), std::fs::read(path).unwrap()))
+            .collect()
     }
 }
 
 pub fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, bytes) in files {
-        let options = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+        let options = zip::write::SimpleFileOptions::default()
+            .compression_method(zip::CompressionMethod::Stored);
         zip.start_file(*name, options).unwrap();
         zip.write_all(bytes).unwrap();
     }

@@ -7,14 +7,25 @@ use crate::mock::{PLAIN, Reply, Server, User, asset};
 
 #[test]
 fn each_refusal_names_its_cause_and_no_secret() {
-    let server = Server::new(|request| match request.target[1..].split(['?', '/']).next().unwrap() {
-        "kerberos" => Reply::new(401, "").with("WWW-Authenticate", "Negotiate"),
-        "guarded" => Reply::new(302, "").with("Location", "/login"),
-        "login" => Reply::new(200, "<html>").with("Content-Type", "text/html; charset=utf-8"),
-        "circle" => Reply::new(302, "").with("Location", &request.target),
-        "stale" => Reply::new(403, format!("<Code>AccessDenied</Code>Request has expired: {}", request.target)),
-        status => Reply::new(status.parse().unwrap(), request.target.clone()),
-    });
+    let server =
+        Server::new(
+            |request| match request.target[1..].split(['?', '/']).next().unwrap() {
+                "kerberos" => Reply::new(401, "").with("WWW-Authenticate", "Negotiate"),
+                "guarded" => Reply::new(302, "").with("Location", "/login"),
+                "login" => {
+                    Reply::new(200, "<html>").with("Content-Type", "text/html; charset=utf-8")
+                }
+                "circle" => Reply::new(302, "").with("Location", &request.target),
+                "stale" => Reply::new(
+                    403,
+                    format!(
+                        "<Code>AccessDenied</Code>Request has expired: {}",
+                        request.target
+                    ),
+                ),
+                status => Reply::new(status.parse().unwrap(), request.target.clone()),
+            },
+        );
     for (path, cause) in [
         ("401", "credentials are missing, wrong or expired"),
         ("403", "access is denied"),
@@ -25,9 +36,14 @@ fn each_refusal_names_its_cause_and_no_secret() {
         ("circle", "redirects without end"),
         ("stale", "have expired"),
     ] {
-        let url = server.at(&format!("{path}?sig=secret-signature")).replace("//", "//ann:secret-password@");
+        let url = server
+            .at(&format!("{path}?sig=secret-signature"))
+            .replace("//", "//ann:secret-password@");
         let said = User::new().fails(&["summary", &url], cause);
-        assert!(!said.contains("secret") && said.contains(&server.at(path)), "{said}");
+        assert!(
+            !said.contains("secret") && said.contains(&server.at(path)),
+            "{said}"
+        );
         assert!(server.take().0.len() < 40);
     }
 }
@@ -47,7 +63,9 @@ fn a_silent_server_is_given_up() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     for scheme in ["http", "webhdfs", "hdfs"] {
         let url = format!("{scheme}://{}/log", listener.local_addr().unwrap());
-        User::new().with("EMBERLOG_TIMEOUT", "200ms").fails(&["summary", &url], "the server was silent");
+        User::new()
+            .with("EMBERLOG_TIMEOUT", "200ms")
+            .fails(&["summary", &url], "the server was silent");
     }
 }
 
@@ -58,31 +76,49 @@ fn credentials_follow_no_redirect_to_another_server_and_enter_no_cache() {
         _ => Reply::file(request, &asset(PLAIN)),
     });
     let next = other.at("first");
-    let own = Server::new(move |request| match request.headers.get("authorization").map(String::as_str) {
-        Some("Bearer secret-token") => Reply::new(307, "").with("Location", &next),
-        _ => Reply::new(401, ""),
+    let own = Server::new(move |request| {
+        match request.headers.get("authorization").map(String::as_str) {
+            Some("Bearer secret-token") => Reply::new(307, "").with("Location", &next),
+            _ => Reply::new(401, ""),
+        }
     });
-    let user = User::new().with("EMBERLOG_AUTH", format!("https://elsewhere=x {}=secret-token", own.url));
+    let user = User::new().with(
+        "EMBERLOG_AUTH",
+        format!("https://elsewhere=x {}=secret-token", own.url),
+    );
     user.text(&["summary", &own.at("log?key=secret-key")]);
     user.reads(&other.at("second"), &asset(PLAIN));
     assert!(!format!("{:?}", other.take().0).contains("secret"));
     let cached = user.cached();
-    let holds = |secret| cached.iter().any(|(_, bytes)| String::from_utf8_lossy(bytes).contains(secret));
+    let holds = |secret| {
+        cached
+            .iter()
+            .any(|(_, bytes)| String::from_utf8_lossy(bytes).contains(secret))
+    };
     assert!(holds("load-payments") && !holds("secret-key") && !holds("secret-token"));
 }
 
 #[test]
 fn a_proxy_is_used() {
-    let (origin, (proxy, _)) = (Server::new(|_| Reply::new(404, "")), Server::of_file(asset(PLAIN)));
-    User::new().with("http_proxy", &proxy.url).reads(&origin.at("log"), &asset(PLAIN));
+    let (origin, (proxy, _)) = (
+        Server::new(|_| Reply::new(404, "")),
+        Server::of_file(asset(PLAIN)),
+    );
+    User::new()
+        .with("http_proxy", &proxy.url)
+        .reads(&origin.at("log"), &asset(PLAIN));
     assert_eq!(proxy.take().0[0].target, origin.at("log"));
 }
 
 #[test]
 fn a_source_that_cannot_work_is_refused_before_any_request() {
     // With no PATH and a closed port as the endpoint, a source that slipped through could reach nothing.
-    let user = User::new().with("PATH", "/nonexistent").with("AWS_ENDPOINT_URL", "http://127.0.0.1:1");
-    let user = user.with("AWS_ACCESS_KEY_ID", "dummy").with("AWS_SECRET_ACCESS_KEY", "dummy");
+    let user = User::new()
+        .with("PATH", "/nonexistent")
+        .with("AWS_ENDPOINT_URL", "http://127.0.0.1:1");
+    let user = user
+        .with("AWS_ACCESS_KEY_ID", "dummy")
+        .with("AWS_SECRET_ACCESS_KEY", "dummy");
     for (source, cause) in [
         ("ftp://127.0.0.1/log", "ftp is none of"),
         ("dbfs:/cluster-logs", "databricks fs cp"),
@@ -94,7 +130,12 @@ fn a_source_that_cannot_work_is_refused_before_any_request() {
     ] {
         assert!(!user.fails(&["ls", source], cause).contains("secret"));
     }
-    assert!(!User::new().with("EMBERLOG_AUTH", "secret").fails(&["ls", "."], "SERVER=TOKEN").contains("secret"));
+    assert!(
+        !User::new()
+            .with("EMBERLOG_AUTH", "secret")
+            .fails(&["ls", "."], "SERVER=TOKEN")
+            .contains("secret")
+    );
 }
 
 #[test]
@@ -104,14 +145,30 @@ fn an_hdfs_name_service_comes_from_hadoops_configuration() {
     let properties = [
         ("fs.defaultFS", "hdfs://pair".to_owned()),
         ("dfs.ha.namenodes.pair", "one".to_owned()),
-        ("dfs.namenode.rpc-address.pair.one", namenode.local_addr().unwrap().to_string()),
+        (
+            "dfs.namenode.rpc-address.pair.one",
+            namenode.local_addr().unwrap().to_string(),
+        ),
     ];
-    let xml = properties.map(|(name, value)| format!("<property><name>{name}</name><value>{value}</value></property>"));
-    std::fs::write(user.path("core-site.xml"), format!("<configuration>{}</configuration>", xml.concat())).unwrap();
+    let xml = properties.map(|(name, value)| {
+        format!("<property><name>{name}</name><value>{value}</value></property>")
+    });
+    std::fs::write(
+        user.path("core-site.xml"),
+        format!("<configuration>{}</configuration>", xml.concat()),
+    )
+    .unwrap();
     let directory = user.path("");
-    let user = user.with("HADOOP_CONF_DIR", directory.display()).with("EMBERLOG_TIMEOUT", "500ms");
+    let user = user
+        .with("HADOOP_CONF_DIR", directory.display())
+        .with("EMBERLOG_TIMEOUT", "500ms");
     user.fails(&["ls", "hdfs:///logs"], "silent");
     let mut greeting = [0; 4];
-    namenode.accept().unwrap().0.read_exact(&mut greeting).unwrap();
+    namenode
+        .accept()
+        .unwrap()
+        .0
+        .read_exact(&mut greeting)
+        .unwrap();
     assert_eq!(&greeting, b"hrpc");
 }

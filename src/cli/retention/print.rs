@@ -27,7 +27,9 @@ pub fn write_settings(shown: &[Shown], report: &Report, out: &mut dyn Write) -> 
 /// Wrapped to the terminal's width, if there is one.
 pub fn write_sentence(sentence: &str, report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let safe = text::line(sentence);
-    text::wrap(&safe, report.width.unwrap_or(usize::MAX)).iter().try_for_each(|row| writeln!(out, "{}", row.trim_end()))
+    text::wrap(&safe, report.width.unwrap_or(usize::MAX))
+        .iter()
+        .try_for_each(|row| writeln!(out, "{}", row.trim_end()))
 }
 
 pub fn write_text(
@@ -48,28 +50,62 @@ pub fn write_text(
     )?;
     write_settings(&plan.settings.shown, report, out)?;
     let is_chosen = all || report.rows.len() < plan.len();
-    let (rows, rest) = report.rows.split_at(if is_chosen { report.rows.len() } else { FIRST_ROWS.min(plan.len()) });
+    let (rows, rest) = report.rows.split_at(if is_chosen {
+        report.rows.len()
+    } else {
+        FIRST_ROWS.min(plan.len())
+    });
     if !rows.is_empty() {
         writeln!(out)?;
-        Report { rows, columns: report.columns.clone(), ..*report }.write(Format::Table, out)?;
+        Report {
+            rows,
+            columns: report.columns.clone(),
+            ..*report
+        }
+        .write(Format::Table, out)?;
     }
     if !rest.is_empty() {
-        writeln!(out, "and {} more; see --all, --filter and --format", count(rest.len() as i64))?;
+        writeln!(
+            out,
+            "and {} more; see --all, --filter and --format",
+            count(rest.len() as i64)
+        )?;
     }
-    let amount = |amount: Amount| format!("{}, {}", count(amount.entries as i64), bytes(amount.bytes as i64));
-    let days = health.days_left.map(|days| format!("; {} if nothing is deleted", plural(days as i64, "day")));
-    let room =
-        format!("{} of {}{}", count(health.headroom), plural(health.max_items, "item"), days.unwrap_or_default());
-    let mut figures: Vec<_> = Verdict::ALL.map(|verdict| (verdict.name(), amount(health.totals[verdict]))).into();
-    figures.extend([("logs now", amount(health.logs)), ("logs after", amount(health.logs_after))]);
-    figures.extend((health.driver_logs.entries > 0).then(|| ("driver logs", amount(health.driver_logs))));
+    let amount = |amount: Amount| {
+        format!(
+            "{}, {}",
+            count(amount.entries as i64),
+            bytes(amount.bytes as i64)
+        )
+    };
+    let days = health
+        .days_left
+        .map(|days| format!("; {} if nothing is deleted", plural(days as i64, "day")));
+    let room = format!(
+        "{} of {}{}",
+        count(health.headroom),
+        plural(health.max_items, "item"),
+        days.unwrap_or_default()
+    );
+    let mut figures: Vec<_> = Verdict::ALL
+        .map(|verdict| (verdict.name(), amount(health.totals[verdict])))
+        .into();
+    figures.extend([
+        ("logs now", amount(health.logs)),
+        ("logs after", amount(health.logs_after)),
+    ]);
+    figures.extend(
+        (health.driver_logs.entries > 0).then(|| ("driver logs", amount(health.driver_logs))),
+    );
     figures.extend([
         ("overdue backlog", amount(health.backlog)),
         ("arrivals a day", format!("{:.1}", health.arrivals_per_day)),
         ("headroom", room),
     ]);
     writeln!(out)?;
-    figures.iter().try_for_each(|(name, figure)| writeln!(out, "{name:17}{figure}"))?;
+    figures
+        .iter()
+        .try_for_each(|(name, figure)| writeln!(out, "{name:17}{figure}"))?;
     notes.iter().try_for_each(|note| {
         writeln!(out)?;
         write_sentence(&format!("{}: {}", level(note), note.text), report, out)
@@ -86,7 +122,9 @@ pub fn write_json(
     let mut head = b"{\"settings\":".to_vec();
     Object::write(&mut head, |object| settings_fields(plan, object));
     head.extend(b",\n\"summary\":");
-    Object::write(&mut head, |object| summary_fields(plan, health, notes, object));
+    Object::write(&mut head, |object| {
+        summary_fields(plan, health, notes, object)
+    });
     head.extend(b",\n\"logs\":[");
     out.write_all(&head)?;
     // Writing a million rows takes as long as listing them, so batches of them are written side by side.
@@ -108,8 +146,13 @@ pub fn write_json(
                 output
             })
             .collect();
-        let batches = outputs.iter().cycle().map_while(|output| output.recv().ok());
-        batches.enumerate().try_for_each(|(number, text)| out.write_all(&text[usize::from(number == 0)..]))
+        let batches = outputs
+            .iter()
+            .cycle()
+            .map_while(|output| output.recv().ok());
+        batches
+            .enumerate()
+            .try_for_each(|(number, text)| out.write_all(&text[usize::from(number == 0)..]))
     })?;
     out.write_all(b"\n]}\n")
 }
@@ -117,7 +160,11 @@ pub fn write_json(
 fn settings_fields(plan: &Plan, object: &mut Object) {
     let settings = &plan.settings;
     for Shown { key, value, origin } in &settings.shown {
-        object.object(key, |setting| _ = setting.field("value", value).field("origin", origin.to_string()));
+        object.object(key, |setting| {
+            _ = setting
+                .field("value", value)
+                .field("origin", origin.to_string())
+        });
     }
     object
         .field("cleaner_enabled", settings.enabled)
@@ -125,22 +172,32 @@ fn settings_fields(plan: &Plan, object: &mut Object) {
         .field("max_age_ms", settings.max_age)
         .field("max_num", settings.max_num)
         .field("max_items", settings.max_items)
-        .field("spark_version", settings.servers.version.map(|version| version.to_string()))
+        .field(
+            "spark_version",
+            settings.servers.version.map(|version| version.to_string()),
+        )
         .field("server", settings.servers.mode.map(Mode::name));
 }
 
 fn summary_fields(plan: &Plan, health: &Health, notes: &[Note], object: &mut Object) {
-    object.field("now_epoch_ms", plan.now).field("cutoff_epoch_ms", plan.cutoff());
+    object
+        .field("now_epoch_ms", plan.now)
+        .field("cutoff_epoch_ms", plan.cutoff());
     let others = [
         ("logs", health.logs),
         ("logs_after", health.logs_after),
         ("driver_logs", health.driver_logs),
         ("backlog", health.backlog),
     ];
-    for (name, amount) in Verdict::ALL.map(|verdict| (verdict.name(), health.totals[verdict])).into_iter().chain(others)
+    for (name, amount) in Verdict::ALL
+        .map(|verdict| (verdict.name(), health.totals[verdict]))
+        .into_iter()
+        .chain(others)
     {
         let key = name.replace('-', "_");
-        object.field(&key, amount.entries).field(&format!("{key}_bytes"), amount.bytes);
+        object
+            .field(&key, amount.entries)
+            .field(&format!("{key}_bytes"), amount.bytes);
     }
     let owners = table::retention::owners(plan);
     object
@@ -148,8 +205,15 @@ fn summary_fields(plan: &Plan, health: &Health, notes: &[Note], object: &mut Obj
         .field("items", health.items)
         .field("headroom_items", health.headroom)
         .field("days_left", health.days_left)
-        .objects("owners", owners.all_rows(), Report::new(&owners, &[], &units::Zone::UTC).json_fields())
+        .objects(
+            "owners",
+            owners.all_rows(),
+            Report::new(&owners, &[], &units::Zone::UTC).json_fields(),
+        )
         .objects("notes", notes, |object, note| {
-            object.field("topic", note.topic).field("level", level(note)).field("text", &note.text);
+            object
+                .field("topic", note.topic)
+                .field("level", level(note))
+                .field("text", &note.text);
         });
 }

@@ -27,8 +27,18 @@ pub enum Kind {
 
 impl Kind {
     pub fn name(self) -> &'static str {
-        ["outcome", "time", "plan", "finding", "version", "setting", "resources", "stage", "data", "spill"]
-            [self as usize]
+        [
+            "outcome",
+            "time",
+            "plan",
+            "finding",
+            "version",
+            "setting",
+            "resources",
+            "stage",
+            "data",
+            "spill",
+        ][self as usize]
     }
 }
 
@@ -43,7 +53,12 @@ pub struct Change {
 }
 
 impl Change {
-    fn of<T: PartialEq + ToString>(kind: Kind, subject: &str, before: Option<T>, after: Option<T>) -> Option<Self> {
+    fn of<T: PartialEq + ToString>(
+        kind: Kind,
+        subject: &str,
+        before: Option<T>,
+        after: Option<T>,
+    ) -> Option<Self> {
         let show = |value: Option<T>| value.map(|value| value.to_string());
         (before != after).then(|| Self {
             kind,
@@ -63,26 +78,52 @@ pub struct Comparison {
 
 pub fn compare(before: &Snapshot, after: &Snapshot, now: i64) -> Comparison {
     let verdict = |snapshot: &Snapshot| snapshot.app.outcome().verdict.name();
-    let mut changes = Vec::from_iter(Change::of(Kind::Outcome, "outcome", Some(verdict(before)), Some(verdict(after))));
+    let mut changes = Vec::from_iter(Change::of(
+        Kind::Outcome,
+        "outcome",
+        Some(verdict(before)),
+        Some(verdict(after)),
+    ));
     changes.extend(settings::changes(&before.app, &after.app));
     changes.extend(work::changes(
         &before.app,
         &after.app,
-        [before, after].iter().all(|it| !it.log.is_compacted() && !it.is_damaged()),
+        [before, after]
+            .iter()
+            .all(|it| !it.log.is_compacted() && !it.is_damaged()),
     ));
     let [earlier, later] = [before, after].map(|snapshot| {
-        Vec::from_iter(diagnose(snapshot, now).into_iter().filter(|finding| finding.severity != Severity::Info))
+        Vec::from_iter(
+            diagnose(snapshot, now)
+                .into_iter()
+                .filter(|finding| finding.severity != Severity::Info),
+        )
     });
     let kind_of = |finding: &Finding| {
-        (finding.rule, (finding.rule == "job-failed").then(|| crate::model::pattern(&finding.summary)))
+        (
+            finding.rule,
+            (finding.rule == "job-failed").then(|| crate::model::pattern(&finding.summary)),
+        )
     };
     for (findings, others, is_new) in [(&later, &earlier, true), (&earlier, &later, false)] {
         changes.extend(
-            findings.iter().filter(|finding| !others.iter().any(|other| kind_of(other) == kind_of(finding))).map(
-                |finding| {
-                    let (summary, cost) =
-                        (Some(finding.summary.clone()), if is_new { finding.cost } else { -finding.cost });
-                    let (before, after) = if is_new { (None, summary) } else { (summary, None) };
+            findings
+                .iter()
+                .filter(|finding| {
+                    !others
+                        .iter()
+                        .any(|other| kind_of(other) == kind_of(finding))
+                })
+                .map(|finding| {
+                    let (summary, cost) = (
+                        Some(finding.summary.clone()),
+                        if is_new { finding.cost } else { -finding.cost },
+                    );
+                    let (before, after) = if is_new {
+                        (None, summary)
+                    } else {
+                        (summary, None)
+                    };
                     Change {
                         kind: Kind::Finding,
                         subject: finding.rule.into(),
@@ -90,10 +131,12 @@ pub fn compare(before: &Snapshot, after: &Snapshot, now: i64) -> Comparison {
                         after,
                         time: Some(cost).filter(|cost| *cost != 0),
                     }
-                },
-            ),
+                }),
         );
     }
     changes.sort_by_key(|change| (change.kind, Reverse(change.time.map(i64::unsigned_abs))));
-    Comparison { time: after.app.duration().unwrap_or(0) - before.app.duration().unwrap_or(0), changes }
+    Comparison {
+        time: after.app.duration().unwrap_or(0) - before.app.duration().unwrap_or(0),
+        changes,
+    }
 }

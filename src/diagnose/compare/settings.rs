@@ -48,17 +48,36 @@ fn is_noise(key: &str) -> bool {
 
 /// The value without the run's own id, and without the random names of temporary directories.
 fn steady(app: &Application, value: &str) -> String {
-    let value = app.id().filter(|id| !id.is_empty()).map_or(value.into(), |id| value.replace(id, ""));
-    let is_random =
-        |word: &&str| word.len() >= 30 && word.chars().rev().take(30).all(|c| c.is_ascii_hexdigit() || c == '-');
-    value.split(['/', ',', ' ']).filter(|word| !is_random(word)).collect::<Vec<_>>().join("/")
+    let value = app
+        .id()
+        .filter(|id| !id.is_empty())
+        .map_or(value.into(), |id| value.replace(id, ""));
+    let is_random = |word: &&str| {
+        word.len() >= 30
+            && word
+                .chars()
+                .rev()
+                .take(30)
+                .all(|c| c.is_ascii_hexdigit() || c == '-')
+    };
+    value
+        .split(['/', ',', ' '])
+        .filter(|word| !is_random(word))
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
 /// The application's settings, and over them the last that its SQL sessions set.
 fn settings(app: &Application) -> BTreeMap<&str, &str> {
-    let sessions: BTreeSet<_> = app.executions.values().map(|execution| execution.settings).collect();
-    let of_sessions =
-        sessions.into_iter().flat_map(|settings| app.text(settings).lines()).filter_map(|line| line.split_once('='));
+    let sessions: BTreeSet<_> = app
+        .executions
+        .values()
+        .map(|execution| execution.settings)
+        .collect();
+    let of_sessions = sessions
+        .into_iter()
+        .flat_map(|settings| app.text(settings).lines())
+        .filter_map(|line| line.split_once('='));
     app.environment
         .spark
         .iter()
@@ -88,7 +107,10 @@ pub fn changes(before: &Application, after: &Application) -> Vec<Change> {
         let (was, is) = (earlier.get(key).copied(), later.get(key).copied());
         // Spark adds its own JVM flags, which differ with its version.
         let is_sparks_own = key.ends_with("extraJavaOptions")
-            && [was, is].iter().flatten().all(|flags| flags.contains("--add-opens") && !flags.contains("GC"));
+            && [was, is]
+                .iter()
+                .flatten()
+                .all(|flags| flags.contains("--add-opens") && !flags.contains("GC"));
         if was.map(|value| steady(before, value)) != is.map(|value| steady(after, value))
             && !(is_sparks_own && before.spark_version != after.spark_version)
         {

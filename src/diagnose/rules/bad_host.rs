@@ -38,34 +38,52 @@ fn has_several_hosts(case: &Case) -> bool {
 
 pub fn slow_hosts(case: &Case) -> Vec<SlowHost> {
     let mut hosts = FxHashMap::<Sym, (Vec<i64>, f64)>::default();
-    let long = case
-        .stages
-        .iter()
-        .filter(|stage| stage.tasks.succeeded >= 4 && stage.totals[Metric::RunTime] / stage.tasks.succeeded >= 100);
+    let long = case.stages.iter().filter(|stage| {
+        stage.tasks.succeeded >= 4 && stage.totals[Metric::RunTime] / stage.tasks.succeeded >= 100
+    });
     for stage in long.filter(|_| has_several_hosts(case)).take(TASKS_SAMPLED) {
         let (rows, data) = (case.app.task_rows(stage.key()), |task: &Task| {
-            task.measure(Measure::ShuffleRead).saturating_add(task.metric(Metric::InputBytes))
+            task.measure(Measure::ShuffleRead)
+                .saturating_add(task.metric(Metric::InputBytes))
         });
         let (step, usual_data) = (
             rows.len() / TASKS_SAMPLED + 1,
-            stage.totals.shuffle_read().saturating_add(stage.totals[Metric::InputBytes]) / stage.tasks.succeeded,
+            stage
+                .totals
+                .shuffle_read()
+                .saturating_add(stage.totals[Metric::InputBytes])
+                / stage.tasks.succeeded,
         );
         let is_ordinary = |task: &Task| {
             task.status() == Status::Succeeded
                 && (usual_data / 2..=usual_data.saturating_mul(3) / 2).contains(&data(task))
         };
         let mut times = FxHashMap::<Sym, Vec<i64>>::default();
-        for task in rows.iter().step_by(step).map(|row| case.app.task(*row)).filter(is_ordinary) {
-            times.entry(task.host()).or_default().push(task.metric(Metric::RunTime).clamp(0, 1 << 40));
+        for task in rows
+            .iter()
+            .step_by(step)
+            .map(|row| case.app.task(*row))
+            .filter(is_ordinary)
+        {
+            times
+                .entry(task.host())
+                .or_default()
+                .push(task.metric(Metric::RunTime).clamp(0, 1 << 40));
         }
-        let mut medians: Vec<_> = times.values_mut().map(|times| quantiles(times, &[0.499])[0]).collect();
+        let mut medians: Vec<_> = times
+            .values_mut()
+            .map(|times| quantiles(times, &[0.499])[0])
+            .collect();
         let usual = quantiles(&mut medians, &[0.499])[0].max(1);
         for (host, times) in times.into_iter().filter(|_| medians.len() > 1) {
             let (ratios, cost) = hosts.entry(host).or_default();
             ratios.extend(times.iter().map(|time| time * 100 / usual));
             let longest = times.iter().max().map_or(0, |longest| longest - usual) as f64;
             *cost += case
-                .wall_of(stage, (times.iter().map(|time| time - usual).sum::<i64>() * step as i64) as f64)
+                .wall_of(
+                    stage,
+                    (times.iter().map(|time| time - usual).sum::<i64>() * step as i64) as f64,
+                )
                 .max(longest.min(case.wall(stage)));
         }
     }
@@ -79,14 +97,21 @@ pub fn slow_hosts(case: &Case) -> Vec<SlowHost> {
         })
     };
     // A host that joined late is slow only while its JVM is cold, which its few short tasks do not make worth saying.
-    let mut slow: Vec<_> =
-        hosts.into_iter().filter_map(judge).filter(|slow| case.is_worth_saying(slow.cost as i64)).collect();
+    let mut slow: Vec<_> = hosts
+        .into_iter()
+        .filter_map(judge)
+        .filter(|slow| case.is_worth_saying(slow.cost as i64))
+        .collect();
     slow.sort_by_key(|slow| slow.host);
     slow
 }
 
 fn finding(case: &Case, host: Sym, summary: String) -> Finding {
-    let place = case.app.executors.iter().position(|executor| executor.host == host && executor.cores > 0);
+    let place = case
+        .app
+        .executors
+        .iter()
+        .position(|executor| executor.host == host && executor.cores > 0);
     let advice = format!(
         "Check that machine's disks, network and other load, or take it out.{}",
         match case.flag(None, "spark.blacklist.enabled") {
@@ -94,16 +119,39 @@ fn finding(case: &Case, host: Sym, summary: String) -> Finding {
             _ => case.suggest("spark.excludeOnFailure.enabled", "would let Spark avoid it"),
         }
     );
-    Finding::new(RULE, place.map_or(Subject::View("executors"), |place| Subject::Executor(place as u32)), summary)
-        .advising(advice)
+    Finding::new(
+        RULE,
+        place.map_or(Subject::View("executors"), |place| {
+            Subject::Executor(place as u32)
+        }),
+        summary,
+    )
+    .advising(advice)
 }
 
 pub fn slow(case: &Case) -> Vec<Finding> {
-    case.merged_over_floor(slow_hosts(case).into_iter().map(|SlowHost { host, factor, tasks, cost }| {
-        finding(case, host, format!("Tasks on {} ran {factor:.1} times as long as on other hosts", case.app.text(host)))
+    case.merged_over_floor(slow_hosts(case).into_iter().map(
+        |SlowHost {
+             host,
+             factor,
+             tasks,
+             cost,
+         }| {
+            finding(
+                case,
+                host,
+                format!(
+                    "Tasks on {} ran {factor:.1} times as long as on other hosts",
+                    case.app.text(host)
+                ),
+            )
             .costing(cost)
-            .because(format!("That is the median over {} with ordinary amounts of data", plural(tasks, "task")))
-    }))
+            .because(format!(
+                "That is the median over {} with ordinary amounts of data",
+                plural(tasks, "task")
+            ))
+        },
+    ))
 }
 
 /// The host that nearly all unexplained failures were on, though several partitions failed and most tasks ran elsewhere.
@@ -116,11 +164,17 @@ pub fn failing_host<'a>(case: &Case<'a>) -> Option<(Sym, Vec<Task<'a>>)> {
             .map_or(task.host(), |executor| executor.host)
     };
     let mut hosts = FxHashMap::<Sym, Vec<Task>>::default();
-    failed.iter().for_each(|task| hosts.entry(host_of(task)).or_default().push(*task));
+    failed
+        .iter()
+        .for_each(|task| hosts.entry(host_of(task)).or_default().push(*task));
     let (host, tasks) = hosts.into_iter().find(|(_, tasks)| {
-        tasks.len() >= FEWEST_FAILURES && tasks.len() as f64 >= failed.len() as f64 * SHARE_OF_FAILURES
+        tasks.len() >= FEWEST_FAILURES
+            && tasks.len() as f64 >= failed.len() as f64 * SHARE_OF_FAILURES
     })?;
-    let partitions: FxHashSet<_> = tasks.iter().map(|task| (task.stage().id, task.index())).collect();
+    let partitions: FxHashSet<_> = tasks
+        .iter()
+        .map(|task| (task.stage().id, task.index()))
+        .collect();
     let succeeded = |on_host: bool| {
         case.app
             .executors
@@ -129,7 +183,8 @@ pub fn failing_host<'a>(case: &Case<'a>) -> Option<(Sym, Vec<Task<'a>>)> {
             .map(|executor| executor.tasks.succeeded)
             .sum::<i64>()
     };
-    (partitions.len() > 1 && succeeded(false) > 0 && succeeded(false) >= succeeded(true)).then_some((host, tasks))
+    (partitions.len() > 1 && succeeded(false) > 0 && succeeded(false) >= succeeded(true))
+        .then_some((host, tasks))
 }
 
 pub fn failing(case: &Case) -> Vec<Finding> {

@@ -28,14 +28,19 @@ pub fn failed(case: &Case) -> Vec<Finding> {
     let of_query = app.executions.values().find_map(|query| {
         Some((
             Subject::Query(query.id),
-            query.failure.filter(|failure| case.errors.class(*failure) == Class::Broadcast)?,
+            query
+                .failure
+                .filter(|failure| case.errors.class(*failure) == Class::Broadcast)?,
         ))
     });
     let finding = |(subject, failure)| {
         let finding = Finding::new(
             "large-broadcast",
             subject,
-            format!("A broadcast failed: {}", app.cause(Some(failure)).unwrap_or("")),
+            format!(
+                "A broadcast failed: {}",
+                app.cause(Some(failure)).unwrap_or("")
+            ),
         );
         case.errors.failing(
             finding
@@ -46,7 +51,9 @@ pub fn failed(case: &Case) -> Vec<Finding> {
         )
     };
     of_query
-        .or(jobs.last().and_then(|job| Some((Subject::Job(job.id), job.failure?))))
+        .or(jobs
+            .last()
+            .and_then(|job| Some((Subject::Job(job.id), job.failure?))))
         .map(finding)
         .into_iter()
         .collect()
@@ -56,14 +63,25 @@ pub fn large(case: &Case) -> Vec<Finding> {
     let (app, mut findings) = (case.app, Vec::new());
     for (query, plan) in app
         .queries_with(SECOND, |name| name == "BroadcastExchange")
-        .filter(|(query, _)| query.driver_updates.iter().any(|(_, value)| *value >= LARGE_BYTES))
+        .filter(|(query, _)| {
+            query
+                .driver_updates
+                .iter()
+                .any(|(_, value)| *value >= LARGE_BYTES)
+        })
     {
-        let readings =
-            app.readings_of(query, |metric| app.text(metric.name) == SIZE || TIMES.contains(&app.text(metric.name)));
-        for (exchange, id) in
-            plan.operators.iter().zip(0..).filter(|(operator, _)| app.text(operator.name) == "BroadcastExchange")
+        let readings = app.readings_of(query, |metric| {
+            app.text(metric.name) == SIZE || TIMES.contains(&app.text(metric.name))
+        });
+        for (exchange, id) in plan
+            .operators
+            .iter()
+            .zip(0..)
+            .filter(|(operator, _)| app.text(operator.name) == "BroadcastExchange")
         {
-            let Some(bytes @ LARGE_BYTES..) = app.total_of(exchange, &readings, &[SIZE]) else { continue };
+            let Some(bytes @ LARGE_BYTES..) = app.total_of(exchange, &readings, &[SIZE]) else {
+                continue;
+            };
             let times = TIMES.map(|name| app.total_of(exchange, &readings, &[name]).unwrap_or(0));
             let [collect, build, send] = times.map(units::duration);
             let finding = Finding::new(
@@ -75,7 +93,10 @@ pub fn large(case: &Case) -> Vec<Finding> {
             .because(format!(
                 "It took {collect} to collect, {build} to build and {send} to send, and every executor holds a copy"
             ));
-            findings.push(Finding { sql: Some(query.id), ..finding.advising(advice(case)) });
+            findings.push(Finding {
+                sql: Some(query.id),
+                ..finding.advising(advice(case))
+            });
         }
     }
     case.merged_over_floor(findings)
@@ -85,27 +106,47 @@ pub fn missed(case: &Case) -> Vec<Finding> {
     let (app, mut findings) = (case.app, Vec::new());
     let shuffles_both_sides = |name: &str| matches!(name, "SortMergeJoin" | "ShuffledHashJoin");
     for (query, plan) in app.queries_with(SECOND, shuffles_both_sides) {
-        let (readings, inputs) =
-            (app.readings_of(query, |metric| [SIZE, "records read"].contains(&app.text(metric.name))), plan.inputs());
+        let (readings, inputs) = (
+            app.readings_of(query, |metric| {
+                [SIZE, "records read"].contains(&app.text(metric.name))
+            }),
+            plan.inputs(),
+        );
         // Only a side that comes straight from a shuffle is as small as that shuffle.
         let exchange_under = |id: u32| {
             let passes_rows_on = |id: &u32| {
-                ["Sort", "Project", "Filter", "AQEShuffleRead", "CustomShuffleReader"]
-                    .contains(&app.text(plan.operators[*id as usize].name))
+                [
+                    "Sort",
+                    "Project",
+                    "Filter",
+                    "AQEShuffleRead",
+                    "CustomShuffleReader",
+                ]
+                .contains(&app.text(plan.operators[*id as usize].name))
             };
             let last = std::iter::successors(Some(id), |id| {
-                inputs[*id as usize].first().copied().filter(|_| passes_rows_on(id))
+                inputs[*id as usize]
+                    .first()
+                    .copied()
+                    .filter(|_| passes_rows_on(id))
             })
             .last()?;
-            let exchange =
-                Some(&plan.operators[last as usize]).filter(|operator| app.text(operator.name) == "Exchange")?;
-            Some((app.total_of(exchange, &readings, &[SIZE])?, app.figures(exchange, &readings).stages))
+            let exchange = Some(&plan.operators[last as usize])
+                .filter(|operator| app.text(operator.name) == "Exchange")?;
+            Some((
+                app.total_of(exchange, &readings, &[SIZE])?,
+                app.figures(exchange, &readings).stages,
+            ))
         };
-        for (join, id) in
-            plan.operators.iter().zip(0..).filter(|(operator, _)| shuffles_both_sides(app.text(operator.name)))
+        for (join, id) in plan
+            .operators
+            .iter()
+            .zip(0..)
+            .filter(|(operator, _)| shuffles_both_sides(app.text(operator.name)))
         {
-            let Some([Some(left), Some(right)]) =
-                inputs[id as usize].first_chunk().map(|sides: &[u32; 2]| sides.map(exchange_under))
+            let Some([Some(left), Some(right)]) = inputs[id as usize]
+                .first_chunk()
+                .map(|sides: &[u32; 2]| sides.map(exchange_under))
             else {
                 continue;
             };
@@ -119,7 +160,9 @@ pub fn missed(case: &Case) -> Vec<Finding> {
             if !may_build
                 || small > SMALL_SIDE_BYTES
                 || large < LARGE_SIDE_BYTES
-                || stages.iter().any(|stage| case.outliers().is_skewed(stage).is_some())
+                || stages
+                    .iter()
+                    .any(|stage| case.outliers().is_skewed(stage).is_some())
             {
                 continue;
             }
@@ -137,15 +180,25 @@ pub fn missed(case: &Case) -> Vec<Finding> {
             .costing(
                 stages
                     .iter()
-                    .map(|stage| case.wall_of(stage, stage.totals[Metric::RunTime] as f64 * SHUFFLE_SHARE))
+                    .map(|stage| {
+                        case.wall_of(stage, stage.totals[Metric::RunTime] as f64 * SHUFFLE_SHARE)
+                    })
                     .sum(),
             )
-            .because("Broadcasting the small side would spare the large one its shuffle and sort".to_owned())
+            .because(
+                "Broadcasting the small side would spare the large one its shuffle and sort"
+                    .to_owned(),
+            )
             .advising(format!(
                 "Add a broadcast hint, or raise {}.",
                 case.setting(stages.first().copied(), THRESHOLD, "10m")
             ));
-            findings.push(stages.last().into_iter().fold(finding, |finding, stage| finding.in_stage(app, stage)));
+            findings.push(
+                stages
+                    .last()
+                    .into_iter()
+                    .fold(finding, |finding, stage| finding.in_stage(app, stage)),
+            );
         }
     }
     case.merged_over_floor(findings)

@@ -17,10 +17,17 @@ pub fn check(case: &Case) -> Vec<Finding> {
                 "gc-pressure",
                 case.app,
                 stage,
-                format!("{} of task time went to garbage collection", units::percent(gc.min(run), run)),
+                format!(
+                    "{} of task time went to garbage collection",
+                    units::percent(gc.min(run), run)
+                ),
             )
             .costing(case.wall_of(stage, gc.min(run) as f64 - run as f64 * USUAL))
-            .because(format!("{} of GC in {} of task time", units::duration(gc), units::duration(run)))
+            .because(format!(
+                "{} of GC in {} of task time",
+                units::duration(gc),
+                units::duration(run)
+            ))
             .advising(format!(
                 "Raise {}, cache less or in serialised form, or run fewer tasks in each JVM.",
                 case.memory_setting()

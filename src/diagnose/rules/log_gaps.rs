@@ -8,12 +8,18 @@ use crate::units::{Zone, count, plural};
 pub fn unfinished(case: &Case) -> Vec<Finding> {
     let (app, log) = (case.app, &case.snapshot.log);
     // A piece from the middle of a log says nothing of how the run ended.
-    if app.end.is_some() || case.snapshot.partial || (app.start.is_none() && log.in_progress != Some(true)) {
+    if app.end.is_some()
+        || case.snapshot.partial
+        || (app.start.is_none() && log.in_progress != Some(true))
+    {
         return Vec::new();
     }
     let is_growing = case.snapshot.is_growing(case.now);
     let job = app.jobs.iter().rfind(|job| job.status == Status::Running);
-    let stage = app.stages.iter().rfind(|stage| stage.status == Status::Running && job.is_some());
+    let stage = app
+        .stages
+        .iter()
+        .rfind(|stage| stage.status == Status::Running && job.is_some());
     let doing = match (job, stage) {
         (Some(job), Some(stage)) => format!(
             "in stage {} of job {}, with {} of {} done",
@@ -39,7 +45,8 @@ pub fn unfinished(case: &Case) -> Vec<Finding> {
         _ if log.in_progress == Some(false) => (
             Severity::Critical,
             format!("The log breaks off {doing}"),
-            "Its name says that it was closed, so this copy is probably cut short: fetch it again.".into(),
+            "Its name says that it was closed, so this copy is probably cut short: fetch it again."
+                .into(),
         ),
         _ => (
             Severity::Critical,
@@ -54,34 +61,63 @@ pub fn unfinished(case: &Case) -> Vec<Finding> {
         .map(|stage| Subject::Stage(stage.key()))
         .or(job.map(|job| Subject::Job(job.id)))
         .unwrap_or(Subject::View("events"));
-    let lost = job.filter(|_| !is_growing).and_then(|job| app.elapsed(job.submitted, None)).unwrap_or(0);
-    let finding =
-        Finding { job: job.map(|job| job.id), ..Finding::new("unfinished-log", subject, summary) }
-            .severity(severity)
-            .costing(lost as f64)
-            .because(app.span.map(|(_, last)| {
-                format!("The last event is of {}, and there is no end event", Zone::UTC.labelled(last))
-            }))
-            .because(job.map(|job| format!("Job {} is {}", job.id, crate::text::fit(app.text(job.title()), 100))))
-            .advising(advice);
-    vec![stage.into_iter().fold(finding, |finding, stage| finding.in_stage(app, stage))]
+    let lost = job
+        .filter(|_| !is_growing)
+        .and_then(|job| app.elapsed(job.submitted, None))
+        .unwrap_or(0);
+    let finding = Finding {
+        job: job.map(|job| job.id),
+        ..Finding::new("unfinished-log", subject, summary)
+    }
+    .severity(severity)
+    .costing(lost as f64)
+    .because(app.span.map(|(_, last)| {
+        format!(
+            "The last event is of {}, and there is no end event",
+            Zone::UTC.labelled(last)
+        )
+    }))
+    .because(job.map(|job| {
+        format!(
+            "Job {} is {}",
+            job.id,
+            crate::text::fit(app.text(job.title()), 100)
+        )
+    }))
+    .advising(advice);
+    vec![
+        stage
+            .into_iter()
+            .fold(finding, |finding, stage| finding.in_stage(app, stage)),
+    ]
 }
 
 pub fn events_missing(case: &Case) -> Vec<Finding> {
-    let damage: Vec<_> =
-        case.snapshot.problems.iter().filter(|problem| problem.is_damage && !problem.is_missing_end()).collect();
-    let Some(first) = damage.first() else { return Vec::new() };
+    let damage: Vec<_> = case
+        .snapshot
+        .problems
+        .iter()
+        .filter(|problem| problem.is_damage && !problem.is_missing_end())
+        .collect();
+    let Some(first) = damage.first() else {
+        return Vec::new();
+    };
     let (summary, advice): (String, _) = match first.is_dropped_events() {
         true => (
             "Spark dropped events, so some totals are too low".into(),
             format!(
                 "Raise {}, and check that spark.eventLog.excludedPatterns leaves them in.",
-                case.setting(None, "spark.scheduler.listenerbus.eventqueue.capacity", "10000")
+                case.setting(
+                    None,
+                    "spark.scheduler.listenerbus.eventqueue.capacity",
+                    "10000"
+                )
             ),
         ),
-        false if case.snapshot.log.is_lone_segment() => {
-            ("This is one segment of a rolling log".into(), "Open its directory for the whole run.".into())
-        }
+        false if case.snapshot.log.is_lone_segment() => (
+            "This is one segment of a rolling log".into(),
+            "Open its directory for the whole run.".into(),
+        ),
         false => (
             format!("The log is damaged: {}", first.message),
             "Fetch the whole log again; the numbers cover only what could be read.".into(),
@@ -89,9 +125,14 @@ pub fn events_missing(case: &Case) -> Vec<Finding> {
     };
     let evidence = damage
         .iter()
-        .skip(usize::from(summary.ends_with(&first.message) && damage.len() > 1))
+        .skip(usize::from(
+            summary.ends_with(&first.message) && damage.len() > 1,
+        ))
         .take(5)
         .map(|problem| crate::text::sentence(&problem.message))
         .collect();
-    vec![Finding { evidence, ..Finding::new("events-missing", Subject::View("problems"), summary).advising(advice) }]
+    vec![Finding {
+        evidence,
+        ..Finding::new("events-missing", Subject::View("problems"), summary).advising(advice)
+    }]
 }

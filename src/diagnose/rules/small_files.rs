@@ -28,10 +28,15 @@ pub fn check(case: &Case) -> Vec<Finding> {
     let of_kind = |(verb, names, advice): (&str, [&str; 2], &str)| {
         let mut findings = Vec::new();
         // The driver reports both numbers, so no task has to be looked at.
-        for query in
-            app.executions.values().filter(|query| query.driver_updates.iter().any(|(_, value)| *value >= FEWEST_FILES))
-        {
-            let (Some(plan), Some((_, base))) = (app.plan(query), query.plan) else { continue };
+        for query in app.executions.values().filter(|query| {
+            query
+                .driver_updates
+                .iter()
+                .any(|(_, value)| *value >= FEWEST_FILES)
+        }) {
+            let (Some(plan), Some((_, base))) = (app.plan(query), query.plan) else {
+                continue;
+            };
             for (operator, id) in plan.operators.iter().zip(0..) {
                 let total = |name| {
                     let id = operator
@@ -40,24 +45,42 @@ pub fn check(case: &Case) -> Vec<Finding> {
                         .find(|metric| app.text(metric.name) == name)?
                         .accumulator
                         .wrapping_add(base);
-                    query.driver_updates.iter().rfind(|(updated, _)| *updated == id).map(|(_, value)| *value)
+                    query
+                        .driver_updates
+                        .iter()
+                        .rfind(|(updated, _)| *updated == id)
+                        .map(|(_, value)| *value)
                 };
-                let [Some(files @ FEWEST_FILES..), Some(bytes)] = names.map(total) else { continue };
+                let [Some(files @ FEWEST_FILES..), Some(bytes)] = names.map(total) else {
+                    continue;
+                };
                 if bytes / files < SMALL_BYTES {
-                    let period = (query.submitted.unwrap_or(0), query.completed.unwrap_or(app.last_time()));
+                    let period = (
+                        query.submitted.unwrap_or(0),
+                        query.completed.unwrap_or(app.last_time()),
+                    );
                     let summary = format!(
                         "Query {} {verb} {} averaging {}",
                         query.id,
                         plural(files, "file"),
                         units::bytes(bytes / files)
                     );
-                    let finding = Finding::new("small-files", Subject::Operator(query.id, id), summary)
-                        .costing(
-                            (files as f64 * MILLIS_PER_FILE / case.held().means(period, 1)[0].max(1.0))
+                    let finding =
+                        Finding::new("small-files", Subject::Operator(query.id, id), summary)
+                            .costing(
+                                (files as f64 * MILLIS_PER_FILE
+                                    / case.held().means(period, 1)[0].max(1.0))
                                 .min((period.1 - period.0) as f64 / 2.0),
-                        )
-                        .because(format!("{} in all, in {}", units::bytes(bytes), app.text(operator.name).trim()));
-                    findings.push(Finding { sql: Some(query.id), ..finding.advising(advice) });
+                            )
+                            .because(format!(
+                                "{} in all, in {}",
+                                units::bytes(bytes),
+                                app.text(operator.name).trim()
+                            ));
+                    findings.push(Finding {
+                        sql: Some(query.id),
+                        ..finding.advising(advice)
+                    });
                 }
             }
         }

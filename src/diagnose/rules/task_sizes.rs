@@ -26,7 +26,10 @@ fn spread<const N: usize>(case: &Case, stage: &Stage, measure: Measure, at: [f64
         .step_by(rows.len() / TASKS_SAMPLED + 1)
         .map(|row| case.app.task(*row))
         .filter(|task| task.status() == Status::Succeeded);
-    let values = quantiles(&mut tasks.map(|task| task.measure(measure)).collect::<Vec<_>>(), &at);
+    let values = quantiles(
+        &mut tasks.map(|task| task.measure(measure)).collect::<Vec<_>>(),
+        &at,
+    );
     std::array::from_fn(|place| values[place])
 }
 
@@ -68,32 +71,41 @@ pub fn large(case: &Case) -> Vec<Finding> {
         ("read", Measure::Metric(Metric::InputBytes)),
         ("wrote", Measure::Metric(Metric::OutputBytes)),
     ];
-    let findings = case.stages.iter().filter(|stage| case.wall(stage) >= FLOOR as f64).filter_map(|stage| {
-        let may_be_large = |(_, measure): &(&str, Measure)| {
-            measure.total(&stage.totals).is_some_and(|total| total / stage.tasks.succeeded >= LARGE_BYTES / 2)
-        };
-        let medians = kinds
-            .into_iter()
-            .filter(may_be_large)
-            .map(|(verb, measure)| (spread(case, stage, measure, [0.499])[0], verb));
-        let (bytes, verb) = medians.max().filter(|(bytes, _)| *bytes >= LARGE_BYTES)?;
-        let [median] = spread(case, stage, Measure::Duration, [0.5]);
-        let finding = Finding::of_stage(
-            "large-partitions",
-            case.app,
-            stage,
-            format!("the median task {verb} {}", units::bytes(bytes)),
-        )
-        // In the last wave, cores stand idle for half a task on average.
-        .costing(median as f64 / 2.0)
-        .because(format!(
-            "{} took {} each; partitions of 100 to 200 MiB spill less and fail more cheaply",
-            plural(stage.planned_tasks, "task"),
-            units::duration(median)
-        ))
-        .advising(format!("Use more, smaller partitions: repartition, or change {}.", case.partition_setting(stage)));
-        Some((case.wall(stage) as i64, finding))
-    });
+    let findings = case
+        .stages
+        .iter()
+        .filter(|stage| case.wall(stage) >= FLOOR as f64)
+        .filter_map(|stage| {
+            let may_be_large = |(_, measure): &(&str, Measure)| {
+                measure
+                    .total(&stage.totals)
+                    .is_some_and(|total| total / stage.tasks.succeeded >= LARGE_BYTES / 2)
+            };
+            let medians = kinds
+                .into_iter()
+                .filter(may_be_large)
+                .map(|(verb, measure)| (spread(case, stage, measure, [0.499])[0], verb));
+            let (bytes, verb) = medians.max().filter(|(bytes, _)| *bytes >= LARGE_BYTES)?;
+            let [median] = spread(case, stage, Measure::Duration, [0.5]);
+            let finding = Finding::of_stage(
+                "large-partitions",
+                case.app,
+                stage,
+                format!("the median task {verb} {}", units::bytes(bytes)),
+            )
+            // In the last wave, cores stand idle for half a task on average.
+            .costing(median as f64 / 2.0)
+            .because(format!(
+                "{} took {} each; partitions of 100 to 200 MiB spill less and fail more cheaply",
+                plural(stage.planned_tasks, "task"),
+                units::duration(median)
+            ))
+            .advising(format!(
+                "Use more, smaller partitions: repartition, or change {}.",
+                case.partition_setting(stage)
+            ));
+            Some((case.wall(stage) as i64, finding))
+        });
     // The floors are held against the time that such stages took: their risk is in all of it.
     let (walls, findings): (Vec<_>, Vec<_>) = findings.unzip();
     case.merged(findings)
@@ -104,10 +116,9 @@ pub fn large(case: &Case) -> Vec<Finding> {
 
 /// Stages that are each too short to mention, but ran one after another on a single core.
 fn serial_stages(case: &Case) -> Option<Finding> {
-    let single = case
-        .stages
-        .iter()
-        .filter(|stage| stage.planned_tasks == 1 && case.wall(stage) < FLOOR as f64 && !case.app.is_of_batch(stage));
+    let single = case.stages.iter().filter(|stage| {
+        stage.planned_tasks == 1 && case.wall(stage) < FLOOR as f64 && !case.app.is_of_batch(stage)
+    });
     let is_alone = |stage: &Stage| {
         let (start, end) = case.period(stage);
         case.slots(stage) >= 4.0 && case.idle_share(start, end) >= 0.7
@@ -118,7 +129,10 @@ fn serial_stages(case: &Case) -> Option<Finding> {
         return None;
     }
     stages.retain(|stage| is_alone(stage));
-    let (total, longest) = (time(&stages), stages.iter().max_by_key(|stage| case.wall(stage) as i64)?);
+    let (total, longest) = (
+        time(&stages),
+        stages.iter().max_by_key(|stage| case.wall(stage) as i64)?,
+    );
     let slots = case.slots(longest);
     let summary = format!(
         "{} of one task each ran for {} on {slots:.0} cores",
@@ -129,7 +143,10 @@ fn serial_stages(case: &Case) -> Option<Finding> {
         .costing(total as f64 * (1.0 - 1.0 / slots))
         .because(format!("The longest is stage {}: {}", longest.label(), crate::text::fit(case.app.text(longest.name), 100)))
         .advising("Look for a loop on the driver that runs a small job each turn: do its turns in one job, or from several threads.");
-    (total >= SERIAL_FLOOR).then_some(Finding { count: stages.len(), ..finding })
+    (total >= SERIAL_FLOOR).then_some(Finding {
+        count: stages.len(),
+        ..finding
+    })
 }
 
 pub fn too_few(case: &Case) -> Vec<Finding> {

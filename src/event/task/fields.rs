@@ -81,10 +81,18 @@ pub fn member(parent: Container, key: &str) -> Member {
         (Event, "Task Metrics") => return Member::Container(Metrics(Group::Task)),
         (Info, "Accumulables") => return Member::Container(Accumulators),
         (Metrics(Group::Task), "Input Metrics") => return Member::Container(Metrics(Group::Input)),
-        (Metrics(Group::Task), "Output Metrics") => return Member::Container(Metrics(Group::Output)),
-        (Metrics(Group::Task), "Shuffle Read Metrics") => return Member::Container(Metrics(Group::ShuffleRead)),
-        (Metrics(Group::Task), "Shuffle Write Metrics") => return Member::Container(Metrics(Group::ShuffleWrite)),
-        (Metrics(Group::ShuffleRead), "Push Based Shuffle") => return Member::Container(Metrics(Group::Push)),
+        (Metrics(Group::Task), "Output Metrics") => {
+            return Member::Container(Metrics(Group::Output));
+        }
+        (Metrics(Group::Task), "Shuffle Read Metrics") => {
+            return Member::Container(Metrics(Group::ShuffleRead));
+        }
+        (Metrics(Group::Task), "Shuffle Write Metrics") => {
+            return Member::Container(Metrics(Group::ShuffleWrite));
+        }
+        (Metrics(Group::ShuffleRead), "Push Based Shuffle") => {
+            return Member::Container(Metrics(Group::Push));
+        }
 
         (Event, "Event" | "Task Type") => Target::Constant,
         (Event, "Stage ID") => number(Number::Stage),
@@ -108,13 +116,17 @@ pub fn member(parent: Container, key: &str) -> Member {
         (Accumulator, "Name") => Target::Landmark,
         (Accumulator, "Value") => Target::Unused,
         (Accumulator, "Internal" | "Count Failed Values" | "Metadata") => Target::Constant,
-        (Metrics(_), "Updated Blocks" | "Host Name" | "Data Read Method" | "Data Write Method") => Target::Unused,
-        (Metrics(group), _) => {
-            Metric::at(group, key).map_or(Target::Unknown, |metric| Target::Number(FIRST_METRIC as u8 + metric as u8))
+        (Metrics(_), "Updated Blocks" | "Host Name" | "Data Read Method" | "Data Write Method") => {
+            Target::Unused
         }
+        (Metrics(group), _) => Metric::at(group, key).map_or(Target::Unknown, |metric| {
+            Target::Number(FIRST_METRIC as u8 + metric as u8)
+        }),
         (Peaks, _) => {
             let peak = PEAK_NAMES.iter().position(|name| *name == key);
-            peak.map_or(Target::Unknown, |peak| Target::Number((FIRST_PEAK + peak) as u8))
+            peak.map_or(Target::Unknown, |peak| {
+                Target::Number((FIRST_PEAK + peak) as u8)
+            })
         }
         _ => Target::Unknown,
     })

@@ -52,11 +52,23 @@ pub(super) struct TaskReader {
 
 impl TaskReader {
     pub fn start(&mut self, line: &[u8], unknown: &mut u64) -> Result<TaskInfo, BadLine> {
-        read(&mut self.starts, &mut self.record, line, unknown, record::Record::info)
+        read(
+            &mut self.starts,
+            &mut self.record,
+            line,
+            unknown,
+            record::Record::info,
+        )
     }
 
     pub fn end(&mut self, line: &[u8], unknown: &mut u64) -> Result<Box<TaskEnd>, BadLine> {
-        read(&mut self.ends, &mut self.record, line, unknown, record::Record::end)
+        read(
+            &mut self.ends,
+            &mut self.record,
+            line,
+            unknown,
+            record::Record::end,
+        )
     }
 }
 

@@ -33,7 +33,12 @@ pub struct Record {
 
 impl Default for Record {
     fn default() -> Self {
-        Self { numbers: [0; 256], spans: Default::default(), unknown: 0, updates: Updates::default() }
+        Self {
+            numbers: [0; 256],
+            spans: Default::default(),
+            unknown: 0,
+            updates: Updates::default(),
+        }
     }
 }
 
@@ -47,7 +52,10 @@ impl Record {
     #[inline]
     pub fn close_accumulator(&mut self) {
         let id = std::mem::replace(&mut self.numbers[Number::AccumulatorId as usize], ABSENT);
-        let update = std::mem::replace(&mut self.numbers[Number::AccumulatorUpdate as usize], ABSENT);
+        let update = std::mem::replace(
+            &mut self.numbers[Number::AccumulatorUpdate as usize],
+            ABSENT,
+        );
         if update != ABSENT && id != ABSENT {
             self.updates.push(id, update);
         }
@@ -75,7 +83,10 @@ impl Record {
                 }
             }
             Target::Update => {
-                if let Some(update) = text().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')?.parse().ok()) {
+                if let Some(update) = text()
+                    .strip_prefix('"')
+                    .and_then(|rest| rest.strip_suffix('"')?.parse().ok())
+                {
                     self.numbers[Number::AccumulatorUpdate as usize] = update;
                 }
             }
@@ -91,7 +102,9 @@ impl Record {
     fn text(&self, span: Span, line: &[u8]) -> Result<Text, BadLine> {
         match self.span(span, line) {
             [] | b"null" => Ok(Text::default()),
-            [b'"', plain @ .., b'"'] if plain.iter().all(|byte| byte.is_ascii() && *byte != b'\\') => {
+            [b'"', plain @ .., b'"']
+                if plain.iter().all(|byte| byte.is_ascii() && *byte != b'\\') =>
+            {
                 // SAFETY: ASCII is UTF-8.
                 Ok(unsafe { std::str::from_utf8_unchecked(plain) }.into())
             }
@@ -102,8 +115,13 @@ impl Record {
     pub fn info(&self, line: &[u8]) -> Result<TaskInfo, BadLine> {
         let long = |field: Number| self.numbers[field as usize];
         let int = |field| i32::try_from(long(field)).map_err(|_| BadLine::Absurd("id"));
-        if [Number::Stage, Number::Id, Number::Index, Number::Launched].into_iter().any(|field| long(field) == ABSENT) {
-            return Err(BadLine::Invalid("it lacks the task's stage, id, index or launch time".into()));
+        if [Number::Stage, Number::Id, Number::Index, Number::Launched]
+            .into_iter()
+            .any(|field| long(field) == ABSENT)
+        {
+            return Err(BadLine::Invalid(
+                "it lacks the task's stage, id, index or launch time".into(),
+            ));
         }
         Ok(TaskInfo {
             stage: (int(Number::Stage)?, int(Number::StageAttempt)?),
@@ -125,13 +143,19 @@ impl Record {
 
     pub fn end(&self, line: &[u8]) -> Result<Box<TaskEnd>, BadLine> {
         let reason = match self.span(Span::Reason, line) {
-            [] => return Err(BadLine::Invalid("it lacks the reason why the task ended".into())),
+            [] => {
+                return Err(BadLine::Invalid(
+                    "it lacks the reason why the task ended".into(),
+                ));
+            }
             json => EndReason::parse(json)?,
         };
         Ok(Box::new(TaskEnd {
             info: self.info(line)?,
             reason,
-            metrics: Metrics(std::array::from_fn(|metric| self.numbers[FIRST_METRIC + metric])),
+            metrics: Metrics(std::array::from_fn(|metric| {
+                self.numbers[FIRST_METRIC + metric]
+            })),
             peaks: Peaks(std::array::from_fn(|peak| self.numbers[FIRST_PEAK + peak])),
             updates: self.updates.clone(),
         }))
@@ -145,7 +169,10 @@ fn whole_number(json: &str) -> Result<i64, BadLine> {
         (_, float) => match float() {
             Ok(float) if float.abs() < i64::MAX as f64 => Ok(float as i64),
             Ok(_) => Err(BadLine::Absurd("number")),
-            Err(_) => Err(BadLine::Invalid(format!("it has {} where a number belongs", crate::text::fit(json, 20)))),
+            Err(_) => Err(BadLine::Invalid(format!(
+                "it has {} where a number belongs",
+                crate::text::fit(json, 20)
+            ))),
         },
     }
 }

@@ -74,7 +74,9 @@ impl Shapes {
     pub fn read(&mut self, line: &[u8], record: &mut Record) -> bool {
         let (mut node, mut at) = (0, 0);
         loop {
-            let Some(step) = self.steps.get(node) else { return false };
+            let Some(step) = self.steps.get(node) else {
+                return false;
+            };
             (at, node) = match take(step, &self.text, line, at, record) {
                 Some(end) => (end, step.next as usize),
                 None => match self.take_branch(node, line, at, record) {
@@ -90,10 +92,17 @@ impl Shapes {
     }
 
     #[inline(never)]
-    fn take_branch(&mut self, node: usize, line: &[u8], at: usize, record: &mut Record) -> Option<usize> {
+    fn take_branch(
+        &mut self,
+        node: usize,
+        line: &[u8],
+        at: usize,
+        record: &mut Record,
+    ) -> Option<usize> {
         let branches = &mut self.branches[node];
         let mut tried = branches.iter().enumerate().rev();
-        let (taken, end) = tried.find_map(|(index, step)| Some((index, take(step, &self.text, line, at, record)?)))?;
+        let (taken, end) = tried
+            .find_map(|(index, step)| Some((index, take(step, &self.text, line, at, record)?)))?;
         branches[taken..].rotate_left(1);
         std::mem::swap(branches.last_mut()?, &mut self.steps[node]);
         Some(end)
@@ -115,18 +124,35 @@ impl Shapes {
                 Target::Landmark => landmark = FxBuildHasher.hash_one(&line[value.range.clone()]),
                 Target::Constant => {}
                 target => {
-                    let in_accumulator = matches!(target, Target::Update | Target::Unused | Target::Unknown)
-                        || target == Target::Number(Number::AccumulatorId as u8);
-                    let next = self.node((value.path | 1, if in_accumulator { landmark } else { 0 }));
+                    let in_accumulator =
+                        matches!(target, Target::Update | Target::Unused | Target::Unknown)
+                            || target == Target::Number(Number::AccumulatorId as u8);
+                    let next =
+                        self.node((value.path | 1, if in_accumulator { landmark } else { 0 }));
                     let (spelling, field) = spelling(target, line, value);
-                    let step = Step { next, spelling, field, target, opens_accumulator, ..NOTHING };
+                    let step = Step {
+                        next,
+                        spelling,
+                        field,
+                        target,
+                        opens_accumulator,
+                        ..NOTHING
+                    };
                     self.add(node, step, &line[at..value.range.start]);
                     (node, at, opens_accumulator) = (next, value.range.end, false);
                     landmark = if in_accumulator { landmark } else { 0 };
                 }
             }
         }
-        self.add(node, Step { spelling: Spelling::EndOfLine, opens_accumulator: true, ..NOTHING }, &line[at..]);
+        self.add(
+            node,
+            Step {
+                spelling: Spelling::EndOfLine,
+                opens_accumulator: true,
+                ..NOTHING
+            },
+            &line[at..],
+        );
     }
 
     fn node(&mut self, place: (u64, u64)) -> u32 {
@@ -138,7 +164,10 @@ impl Shapes {
     }
 
     fn add(&mut self, node: u32, step: Step, text: &[u8]) {
-        let (first, branches) = (&mut self.steps[node as usize], &mut self.branches[node as usize]);
+        let (first, branches) = (
+            &mut self.steps[node as usize],
+            &mut self.branches[node as usize],
+        );
         let same = |known: &Step| known.spelling == step.spelling && known.text(&self.text) == text;
         if same(first) || branches.iter().any(same) {
             return;
@@ -149,7 +178,11 @@ impl Shapes {
         if first.spelling != Spelling::Nothing {
             branches.push(*first);
         }
-        *first = Step { text_start: self.text.len() as u32, text_length: text.len() as u32, ..step };
+        *first = Step {
+            text_start: self.text.len() as u32,
+            text_length: text.len() as u32,
+            ..step
+        };
         self.text.extend_from_slice(text);
     }
 }
@@ -163,7 +196,9 @@ impl Step {
 
 /// The quickest spelling that reads the value to the same effect as [`Record::set`], and where it stores it.
 fn spelling(target: Target, line: &[u8], value: &Value) -> (Spelling, u8) {
-    let (at, whole) = (value.range.start, |end: Option<usize>| end == Some(value.range.end));
+    let (at, whole) = (value.range.start, |end: Option<usize>| {
+        end == Some(value.range.end)
+    });
     let is_integer = whole(integer(line, at).map(|(_, end)| end));
     let is_quoted_integer = whole(quoted_integer(line, at).map(|(_, end)| end));
     let is_flag = whole(flag(line, at).map(|(_, end)| end));
@@ -172,10 +207,18 @@ fn spelling(target: Target, line: &[u8], value: &Value) -> (Spelling, u8) {
         Target::Number(field) if is_integer => (Spelling::Integer, field),
         Target::Number(field) if is_flag => (Spelling::Flag, field),
         Target::Span(span) if is_plain_string => (Spelling::PlainString, span),
-        Target::Update if is_quoted_integer => (Spelling::QuotedInteger, Number::AccumulatorUpdate as u8),
-        Target::Update | Target::Unused | Target::Unknown if is_integer => (Spelling::Integer, Number::Discard as u8),
-        Target::Unused | Target::Unknown if is_quoted_integer => (Spelling::QuotedInteger, Number::Discard as u8),
-        Target::Unused | Target::Unknown if is_plain_string => (Spelling::PlainString, Span::Discard as u8),
+        Target::Update if is_quoted_integer => {
+            (Spelling::QuotedInteger, Number::AccumulatorUpdate as u8)
+        }
+        Target::Update | Target::Unused | Target::Unknown if is_integer => {
+            (Spelling::Integer, Number::Discard as u8)
+        }
+        Target::Unused | Target::Unknown if is_quoted_integer => {
+            (Spelling::QuotedInteger, Number::Discard as u8)
+        }
+        Target::Unused | Target::Unknown if is_plain_string => {
+            (Spelling::PlainString, Span::Discard as u8)
+        }
         _ => (Spelling::Json, 0),
     }
 }
@@ -230,17 +273,26 @@ fn integer(line: &[u8], at: usize) -> Option<(i64, usize)> {
         let length = (others.trailing_zeros() / 8) as usize;
         if (1..8).contains(&length) {
             let fits = (word[0] != b'0' || length == 1) & ends_number(word[length]);
-            let pairs = (digits << (64 - 8 * length)).wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+            let pairs = (digits << (64 - 8 * length)).wrapping_mul(10 << 8 | 1) >> 8
+                & 0x00ff_00ff_00ff_00ff;
             let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
-            return fits.then_some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64, at + length));
+            return fits.then_some((
+                (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64,
+                at + length,
+            ));
         }
     }
     let sign = usize::from(rest.first() == Some(&b'-'));
     let (mut number, mut length) = (0, 0);
-    for digit in rest[sign..].iter().take(18).take_while(|byte| byte.is_ascii_digit()) {
+    for digit in rest[sign..]
+        .iter()
+        .take(18)
+        .take_while(|byte| byte.is_ascii_digit())
+    {
         (number, length) = (number * 10 + i64::from(digit - b'0'), length + 1);
     }
-    let fits = length > 0 && (rest[sign] != b'0' || length == 1) && ends_number(*rest.get(sign + length)?);
+    let fits =
+        length > 0 && (rest[sign] != b'0' || length == 1) && ends_number(*rest.get(sign + length)?);
     fits.then_some((if sign == 1 { -number } else { number }, at + sign + length))
 }
 
@@ -266,15 +318,23 @@ fn flag(line: &[u8], at: usize) -> Option<(i64, usize)> {
 
 fn plain_string(line: &[u8], at: usize) -> Option<usize> {
     let rest = line.get(at..)?.strip_prefix(b"\"")?;
-    let length = rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..b' ' | 0x80..))?;
+    let length = rest
+        .iter()
+        .position(|byte| matches!(byte, b'"' | b'\\' | ..b' ' | 0x80..))?;
     (rest[length] == b'"').then_some(at + length + 2)
 }
 
 fn json_value(line: &[u8], at: usize) -> Option<usize> {
     let rest = line.get(at..)?;
-    if let Some(usual) = [EndReason::SUCCESS, b"[]"].into_iter().find(|usual| rest.starts_with(usual)) {
+    if let Some(usual) = [EndReason::SUCCESS, b"[]"]
+        .into_iter()
+        .find(|usual| rest.starts_with(usual))
+    {
         return Some(at + usual.len());
     }
-    let json = <&RawValue>::deserialize(&mut serde_json::Deserializer::from_slice(rest)).ok()?.get().as_bytes();
+    let json = <&RawValue>::deserialize(&mut serde_json::Deserializer::from_slice(rest))
+        .ok()?
+        .get()
+        .as_bytes();
     (json.as_ptr() == rest.as_ptr() && !is_too_deep(json, DEEPEST_FIELD)).then_some(at + json.len())
 }

@@ -20,9 +20,18 @@ pub struct Value {
 }
 
 pub fn values(line: &str) -> serde_json::Result<Vec<Value>> {
-    let mut found = Found { line, values: Vec::with_capacity(256), opens_accumulator: false };
+    let mut found = Found {
+        line,
+        values: Vec::with_capacity(256),
+        opens_accumulator: false,
+    };
     let mut json = serde_json::Deserializer::from_str(line);
-    Walk { found: &mut found, container: Container::Event, path: 0 }.deserialize(&mut json)?;
+    Walk {
+        found: &mut found,
+        container: Container::Event,
+        path: 0,
+    }
+    .deserialize(&mut json)?;
     json.end()?;
     Ok(found.values)
 }
@@ -51,7 +60,11 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
     type Value = ();
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(if self.container == Container::Accumulators { "an array" } else { "an object" })
+        formatter.write_str(if self.container == Container::Accumulators {
+            "an array"
+        } else {
+            "an object"
+        })
     }
 
     fn visit_none<E>(self) -> Result<(), E> {
@@ -67,7 +80,11 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
         loop {
-            let item = Walk { found: self.found, container: Container::Accumulator, path: self.path };
+            let item = Walk {
+                found: self.found,
+                container: Container::Accumulator,
+                path: self.path,
+            };
             if items.next_element_seed(item)?.is_none() {
                 return Ok(());
             }
@@ -79,12 +96,21 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
         while let Some(key) = members.next_key::<Text>()? {
             let path = rustc_hash::FxBuildHasher.hash_one((self.path, &*key));
             match member(self.container, &key) {
-                Member::Container(container) => members.next_value_seed(Walk { found: self.found, container, path })?,
+                Member::Container(container) => members.next_value_seed(Walk {
+                    found: self.found,
+                    container,
+                    path,
+                })?,
                 Member::Value(target) => {
                     let raw = members.next_value::<&RawValue>()?.get();
                     let start = raw.as_ptr() as usize - self.found.line.as_ptr() as usize;
                     let opens_accumulator = std::mem::take(&mut self.found.opens_accumulator);
-                    self.found.values.push(Value { range: start..start + raw.len(), target, path, opens_accumulator });
+                    self.found.values.push(Value {
+                        range: start..start + raw.len(),
+                        target,
+                        path,
+                        opens_accumulator,
+                    });
                 }
             }
         }

@@ -17,7 +17,10 @@ pub(super) struct Indices(FxHashMap<(i32, i32), u64>);
 impl Indices {
     /// Whether it is new.
     pub fn insert(&mut self, stage_id: i32, index: i32) -> bool {
-        let (word, bit) = (self.0.entry((stage_id, index >> 6)).or_default(), 1 << (index & 63));
+        let (word, bit) = (
+            self.0.entry((stage_id, index >> 6)).or_default(),
+            1 << (index & 63),
+        );
         std::mem::replace(word, *word | bit) & bit == 0
     }
 }
@@ -58,16 +61,27 @@ impl Fold {
         stage_ids.sort_unstable();
         stage_ids.dedup();
         let batch_id = properties.batch_id.as_ref().and_then(|id| id.parse().ok());
-        let unfinished = start.stages.iter().filter(|stage| stage.completed.is_none());
+        let unfinished = start
+            .stages
+            .iter()
+            .filter(|stage| stage.completed.is_none());
         let job = Job {
             id: start.id,
             status: Status::Running,
-            name: strings.intern(start.stages.iter().max_by_key(|stage| stage.id).map_or("", |stage| &stage.name)),
+            name: strings.intern(
+                start
+                    .stages
+                    .iter()
+                    .max_by_key(|stage| stage.id)
+                    .map_or("", |stage| &stage.name),
+            ),
             description: strings.intern_some(properties.description.as_deref()),
             group: strings.intern_some(properties.group.as_deref()),
             tags: strings.intern(&properties.tags),
             sql_id: properties.sql_id.as_ref().and_then(|id| id.parse().ok()),
-            batch: strings.intern_some(properties.stream_id.as_deref()).zip(batch_id),
+            batch: strings
+                .intern_some(properties.stream_id.as_deref())
+                .zip(batch_id),
             submitted: start.time.filter(|time| *time > 0),
             planned_tasks: unfinished.map(|stage| i64::from(stage.tasks)).sum(),
             stage_ids,
@@ -78,10 +92,18 @@ impl Fold {
             self.add_job_to_execution(execution, job.id, &start.stages);
         }
         let place = self.app.jobs.len() as u32;
-        job.stage_ids.iter().for_each(|id| self.jobs_listing.entry(*id).or_default().push(place));
+        job.stage_ids
+            .iter()
+            .for_each(|id| self.jobs_listing.entry(*id).or_default().push(place));
         self.app.job_places.insert(job.id, place);
         self.app.jobs.push(Arc::new(job));
-        self.jobs.insert(place, LiveJob { holds: 1 + start.stages.len() as u32, ..LiveJob::default() });
+        self.jobs.insert(
+            place,
+            LiveJob {
+                holds: 1 + start.stages.len() as u32,
+                ..LiveJob::default()
+            },
+        );
         for info in start.stages {
             let live = self.announce_stage(info);
             live.jobs.push(place);
@@ -94,9 +116,13 @@ impl Fold {
             count(&mut self.app.unmatched.job_ends, self.line);
             // Its failure decides the run's outcome, so it must not go with its start.
             if end.failure().is_some() {
-                let (name, tags) =
-                    (self.app.strings.intern("(its start event is missing)"), self.app.strings.intern(""));
-                self.app.job_places.insert(end.id, self.app.jobs.len() as u32);
+                let (name, tags) = (
+                    self.app.strings.intern("(its start event is missing)"),
+                    self.app.strings.intern(""),
+                );
+                self.app
+                    .job_places
+                    .insert(end.id, self.app.jobs.len() as u32);
                 self.app.jobs.push(Arc::new(Job {
                     id: end.id,
                     status: Status::Running,
@@ -107,7 +133,9 @@ impl Fold {
                 }));
             }
         }
-        let Some(place) = self.app.job_place(end.id) else { return };
+        let Some(place) = self.app.job_place(end.id) else {
+            return;
+        };
         if self.app.jobs[place as usize].status != Status::Running {
             // Spark can end a job a second time as it shuts down.
             return;
@@ -119,27 +147,49 @@ impl Fold {
                     self.jobs_listing.remove(&stage_id);
                 }
             }
-            let attempts = self.app.stage_places.range((stage_id, 0)..=(stage_id, i32::MAX));
+            let attempts = self
+                .app
+                .stage_places
+                .range((stage_id, 0)..=(stage_id, i32::MAX));
             for key in attempts.map(|(key, _)| *key).collect::<SmallVec<[_; 4]>>() {
-                if let Some(live) = self.stages.get_mut(&key).filter(|live| live.stage.status == Status::Pending) {
+                if let Some(live) = self
+                    .stages
+                    .get_mut(&key)
+                    .filter(|live| live.stage.status == Status::Pending)
+                {
                     live.stage.status = Status::Skipped;
-                    self.jobs.entry(place).and_modify(|job| job.skip(&live.stage));
+                    self.jobs
+                        .entry(place)
+                        .and_modify(|job| job.skip(&live.stage));
                     self.retire_stage(key);
                 }
             }
         }
-        let failure = end.failure().map(|text| self.failure(FailureKind::Exception, &text, None));
+        let failure = end
+            .failure()
+            .map(|text| self.failure(FailureKind::Exception, &text, None));
         let job = Arc::make_mut(&mut self.app.jobs[place as usize]);
-        job.status = if failure.is_some() { Status::Failed } else { Status::Succeeded };
-        (job.failure, job.completed, job.line) = (failure, end.time.filter(|time| *time > 0), self.line);
+        job.status = if failure.is_some() {
+            Status::Failed
+        } else {
+            Status::Succeeded
+        };
+        (job.failure, job.completed, job.line) =
+            (failure, end.time.filter(|time| *time > 0), self.line);
         self.publish_job(place);
         self.release_job(place);
     }
 
     pub(super) fn submit_stage(&mut self, StageEvent { info, properties }: StageEvent) {
         self.sample_attempt(&info);
-        info.rdds.iter().filter(|rdd| rdd.level.is_stored()).for_each(|rdd| self.announce_rdd(rdd));
-        let description = self.app.strings.intern_some(properties.description.as_deref());
+        info.rdds
+            .iter()
+            .filter(|rdd| rdd.level.is_stored())
+            .for_each(|rdd| self.announce_rdd(rdd));
+        let description = self
+            .app
+            .strings
+            .intern_some(properties.description.as_deref());
         let pool = self.app.strings.intern_some(properties.pool.as_deref());
         let jobs = self.jobs_listing.get(&info.id).cloned().unwrap_or_default();
         for place in &jobs {
@@ -149,16 +199,23 @@ impl Fold {
                 job.holds += 1;
             });
         }
-        let job_ids = jobs.iter().map(|place| self.app.jobs[*place as usize].id).collect();
+        let job_ids = jobs
+            .iter()
+            .map(|place| self.app.jobs[*place as usize].id)
+            .collect();
         let live = self.announce_stage(info);
         let stage = &mut live.stage;
-        (stage.status, stage.description, stage.pool, stage.jobs) = (Status::Running, description, pool, job_ids);
-        std::mem::replace(&mut live.jobs, jobs).into_iter().for_each(|place| self.release_job(place));
+        (stage.status, stage.description, stage.pool, stage.jobs) =
+            (Status::Running, description, pool, job_ids);
+        std::mem::replace(&mut live.jobs, jobs)
+            .into_iter()
+            .for_each(|place| self.release_job(place));
     }
 
     pub(super) fn complete_stage(&mut self, info: StageInfo) {
         let key = info.key();
-        let submitted = |live: &LiveStage| live.stage.status != Status::Pending && !live.stage.inferred;
+        let submitted =
+            |live: &LiveStage| live.stage.status != Status::Pending && !live.stage.inferred;
         if !self.stages.get(&key).is_some_and(|live| submitted(live)) && info.submitted.is_some() {
             if self.app.stage(key).is_some_and(Stage::has_run) && !self.stages.contains_key(&key) {
                 // Spark ends a stage again when a job is aborted after a fetch failure has already ended it.
@@ -176,7 +233,9 @@ impl Fold {
         };
         self.live_stage(key, true);
         self.describe_stage(info).stage.status = status;
-        let Some(live) = self.stages.get(&key) else { return };
+        let Some(live) = self.stages.get(&key) else {
+            return;
+        };
         for place in &live.jobs {
             self.jobs.entry(*place).and_modify(|job| {
                 job.counts.active_stages -= 1;
@@ -189,7 +248,8 @@ impl Fold {
         }
         let idle = live.stage.tasks.active == 0;
         for id in live.stage.excluded_executors.clone() {
-            self.live_executor(id).map(|executor| executor.excluded_in_stages.remove(&key.0));
+            self.live_executor(id)
+                .map(|executor| executor.excluded_in_stages.remove(&key.0));
         }
         if idle {
             self.retire_stage(key);
@@ -201,18 +261,41 @@ impl Fold {
     pub(super) fn live_stage(&mut self, key: StageKey, inferred: bool) -> &mut LiveStage {
         let app = &mut self.app;
         self.stages.entry(key).or_insert_with(|| {
-            let status = if inferred { Status::Running } else { Status::Pending };
-            let stage = Stage { id: key.0, attempt: key.1, status, inferred, line: self.line, ..Stage::default() };
+            let status = if inferred {
+                Status::Running
+            } else {
+                Status::Pending
+            };
+            let stage = Stage {
+                id: key.0,
+                attempt: key.1,
+                status,
+                inferred,
+                line: self.line,
+                ..Stage::default()
+            };
             let place = *app.stage_places.entry(key).or_insert_with(|| {
-                app.stages.push(Arc::new(Stage { status: Status::Pending, ..stage.clone() }));
+                app.stages.push(Arc::new(Stage {
+                    status: Status::Pending,
+                    ..stage.clone()
+                }));
                 app.stages.len() as u32 - 1
             });
-            Box::new(LiveStage { place, stage, jobs: SmallVec::new(), indices: Indices::default() })
+            Box::new(LiveStage {
+                place,
+                stage,
+                jobs: SmallVec::new(),
+                indices: Indices::default(),
+            })
         })
     }
 
     fn announce_stage(&mut self, info: StageInfo) -> &mut LiveStage {
-        if self.stages.get(&info.key()).is_some_and(|live| live.stage.inferred) {
+        if self
+            .stages
+            .get(&info.key())
+            .is_some_and(|live| live.stage.inferred)
+        {
             self.retire_stage(info.key());
         }
         self.describe_stage(info)
@@ -220,9 +303,18 @@ impl Fold {
 
     /// Each event that describes a stage replaces what earlier ones said.
     fn describe_stage(&mut self, mut info: StageInfo) -> &mut LiveStage {
-        info.accumulators.iter_mut().flat_map(|one| &mut one.value).for_each(|value| self.app.strings.mask(value));
-        let (name, details) = (self.app.strings.intern(&info.name), self.app.strings.intern(&info.details));
-        let failure = info.failure.as_ref().map(|text| self.failure(FailureKind::Exception, text, None));
+        info.accumulators
+            .iter_mut()
+            .flat_map(|one| &mut one.value)
+            .for_each(|value| self.app.strings.mask(value));
+        let (name, details) = (
+            self.app.strings.intern(&info.name),
+            self.app.strings.intern(&info.details),
+        );
+        let failure = info
+            .failure
+            .as_ref()
+            .map(|text| self.failure(FailureKind::Exception, text, None));
         let line = self.line;
         let live = self.live_stage(info.key(), false);
         live.stage = Stage {
@@ -245,14 +337,18 @@ impl Fold {
     }
 
     pub(super) fn retire_stage(&mut self, key: StageKey) {
-        let Some(live) = self.stages.remove(&key) else { return };
+        let Some(live) = self.stages.remove(&key) else {
+            return;
+        };
         // A job that starts later may list a stage that has already run. The History Server then replaces the stage's
         // numbers with those of a skipped one; here they stay.
         let published = &mut self.app.stages[live.place as usize];
         if live.stage.has_run() || !published.has_run() {
             *Arc::make_mut(published) = live.stage;
         }
-        live.jobs.into_iter().for_each(|place| self.release_job(place));
+        live.jobs
+            .into_iter()
+            .for_each(|place| self.release_job(place));
     }
 
     pub(super) fn publish_job(&mut self, place: u32) {
@@ -276,7 +372,13 @@ impl Fold {
 
     pub(super) fn publish_live_jobs_and_stages(&mut self) {
         let running = |place: &u32| self.app.jobs[*place as usize].status == Status::Running;
-        for place in self.jobs.keys().copied().filter(running).collect::<Vec<_>>() {
+        for place in self
+            .jobs
+            .keys()
+            .copied()
+            .filter(running)
+            .collect::<Vec<_>>()
+        {
             self.publish_job(place);
         }
         for key in self.stages.keys().copied().collect::<Vec<_>>() {

@@ -55,7 +55,13 @@ pub struct Fold {
 impl Fold {
     /// With `reveal`, secrets are not masked.
     pub fn new(reveal: bool) -> Self {
-        Self { app: Application { strings: Strings::new(reveal), ..Application::default() }, ..Self::default() }
+        Self {
+            app: Application {
+                strings: Strings::new(reveal),
+                ..Application::default()
+            },
+            ..Self::default()
+        }
     }
 
     pub fn apply(&mut self, event: Event, line: u64) {
@@ -81,12 +87,17 @@ impl Fold {
             Event::ExecutorRemoved(executor) => self.remove_executor(&executor),
             Event::BlockManagerAdded(manager) => self.add_block_manager(&manager),
             Event::Exclusion { excluded, of } => self.exclude(&of, excluded),
-            Event::Heartbeat(beat) => beat.samples.iter().for_each(|sample| self.sample(&beat.executor, sample)),
+            Event::Heartbeat(beat) => beat
+                .samples
+                .iter()
+                .for_each(|sample| self.sample(&beat.executor, sample)),
             Event::StagePeaks(sample) => self.sample(&sample.executor, &sample),
             Event::BlockUpdated(update) => self.update_block(&update.block),
             Event::Unpersist(rdd) => self.unpersist(rdd.rdd),
             Event::LogStart(start) => self.app.spark_version = Some(start.spark_version),
-            Event::Rollover(start) => self.app.spark_version = start.spark_version.or(self.app.spark_version.take()),
+            Event::Rollover(start) => {
+                self.app.spark_version = start.spark_version.or(self.app.spark_version.take())
+            }
             Event::AppStart(start) => self.start_application(*start),
             Event::AppEnd(end) => self.app.end = Some(end),
             Event::Environment(environment) => self.set_environment(*environment),
@@ -97,7 +108,9 @@ impl Fold {
             Event::StreamStarted(start) => self.start_stream(&start),
             Event::StreamProgress(event) => self.add_batch(&event.progress),
             Event::StreamEnded(end) => self.end_stream(&end),
-            Event::ResourceProfile(profile) => drop(self.app.resource_profiles.insert(profile.id, *profile)),
+            Event::ResourceProfile(profile) => {
+                drop(self.app.resource_profiles.insert(profile.id, *profile))
+            }
             Event::Ignored | Event::Unknown(_) => {}
         }
     }
@@ -122,26 +135,52 @@ impl Fold {
     }
 
     fn set_environment(&mut self, mut environment: Environment) {
-        let Environment { spark, hadoop, system, metrics, classpath, .. } = &mut environment;
-        for (key, value) in [spark, hadoop, system, metrics].into_iter().flat_map(|settings| &mut settings.0) {
+        let Environment {
+            spark,
+            hadoop,
+            system,
+            metrics,
+            classpath,
+            ..
+        } = &mut environment;
+        for (key, value) in [spark, hadoop, system, metrics]
+            .into_iter()
+            .flat_map(|settings| &mut settings.0)
+        {
             *value = (*self.app.strings.setting(key, value)).into();
         }
-        classpath.0.iter_mut().for_each(|(entry, _)| self.app.strings.mask(entry));
+        classpath
+            .0
+            .iter_mut()
+            .for_each(|(entry, _)| self.app.strings.mask(entry));
         self.app.environment = Arc::new(environment);
     }
 
     /// Log URLs and attributes, as they may be shown.
     fn masked(&self, mut pairs: Pairs) -> Arc<Pairs> {
-        pairs.0.iter_mut().for_each(|(_, value)| self.app.strings.mask(value));
+        pairs
+            .0
+            .iter_mut()
+            .for_each(|(_, value)| self.app.strings.mask(value));
         Arc::new(pairs)
     }
 
     fn failure(&mut self, kind: FailureKind, text: &str, blamed: Option<&str>) -> FailureId {
-        let Application { strings, failures, .. } = &mut self.app;
+        let Application {
+            strings, failures, ..
+        } = &mut self.app;
         let interned = strings.intern(text);
         *self.failure_ids.entry((kind, interned)).or_insert_with(|| {
-            let (cause, blamed) = (strings.intern(&root_cause(&strings.shown(text))), strings.intern_some(blamed));
-            failures.push(Failure { kind, text: interned, cause, blamed });
+            let (cause, blamed) = (
+                strings.intern(&root_cause(&strings.shown(text))),
+                strings.intern_some(blamed),
+            );
+            failures.push(Failure {
+                kind,
+                text: interned,
+                cause,
+                blamed,
+            });
             FailureId(failures.len() as u32 - 1)
         })
     }

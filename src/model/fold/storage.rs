@@ -16,11 +16,24 @@ fn partition_of(block: &str) -> Option<(i32, i32)> {
 
 impl Fold {
     pub(super) fn announce_rdd(&mut self, info: &RddInfo) {
-        if self.app.rdds.get(&info.id).is_none_or(|rdd| rdd.unpersisted) {
-            let (name, planned_partitions) = (self.app.strings.intern(&info.name), info.partitions.into());
-            self.app
-                .rdds
-                .insert(info.id, Rdd { id: info.id, name, level: info.level, planned_partitions, ..Rdd::default() });
+        if self
+            .app
+            .rdds
+            .get(&info.id)
+            .is_none_or(|rdd| rdd.unpersisted)
+        {
+            let (name, planned_partitions) =
+                (self.app.strings.intern(&info.name), info.partitions.into());
+            self.app.rdds.insert(
+                info.id,
+                Rdd {
+                    id: info.id,
+                    name,
+                    level: info.level,
+                    planned_partitions,
+                    ..Rdd::default()
+                },
+            );
         }
     }
 
@@ -30,15 +43,33 @@ impl Fold {
             return;
         }
         // A block that leaves a tier is logged with its old size there.
-        let signed = |bytes: i64, stored: bool| if stored { bytes } else { bytes.saturating_neg() };
-        let (memory, disk) = (signed(block.memory, block.level.memory), signed(block.disk, block.level.disk));
+        let signed = |bytes: i64, stored: bool| {
+            if stored {
+                bytes
+            } else {
+                bytes.saturating_neg()
+            }
+        };
+        let (memory, disk) = (
+            signed(block.memory, block.level.memory),
+            signed(block.disk, block.level.disk),
+        );
         let id = self.app.strings.intern(&block.manager.executor);
         if let Some(executor) = self.live_executor(id) {
             executor.storage_used.add(memory, block.level.off_heap);
             add(&mut executor.disk_used, disk);
         }
-        let Some((rdd_id, index)) = partition else { return };
-        let Some(rdd) = self.app.rdds.get_mut(&rdd_id).filter(|rdd| !rdd.unpersisted) else { return };
+        let Some((rdd_id, index)) = partition else {
+            return;
+        };
+        let Some(rdd) = self
+            .app
+            .rdds
+            .get_mut(&rdd_id)
+            .filter(|rdd| !rdd.unpersisted)
+        else {
+            return;
+        };
         let partition = rdd.partitions.entry(index).or_default();
         let blocks = match (block.level.is_stored(), partition.executors.contains(&id)) {
             (true, true) => 0,
@@ -58,8 +89,14 @@ impl Fold {
         }
         add(&mut rdd.memory, memory);
         add(&mut rdd.disk, disk);
-        let executor = self.app.executor_places.get(&id).map(|place| &mut self.app.executors[*place as usize]);
-        let Some(executor) = executor.filter(|executor| executor.removed.is_none()) else { return };
+        let executor = self
+            .app
+            .executor_places
+            .get(&id)
+            .map(|place| &mut self.app.executors[*place as usize]);
+        let Some(executor) = executor.filter(|executor| executor.removed.is_none()) else {
+            return;
+        };
         executor.cached_blocks += blocks;
         executor.storage_used_at_caching = executor.storage_used;
         if executor.cached_blocks > 0 {
@@ -72,10 +109,18 @@ impl Fold {
     }
 
     pub(super) fn unpersist(&mut self, id: i32) {
-        let Some(mut rdd) = self.app.rdds.remove(&id) else { return };
+        let Some(mut rdd) = self.app.rdds.remove(&id) else {
+            return;
+        };
         if !std::mem::replace(&mut rdd.unpersisted, true) {
-            for holder in rdd.partitions.values().flat_map(|partition| &partition.executors) {
-                self.live_executor(*holder).into_iter().for_each(|executor| executor.cached_blocks -= 1);
+            for holder in rdd
+                .partitions
+                .values()
+                .flat_map(|partition| &partition.executors)
+            {
+                self.live_executor(*holder)
+                    .into_iter()
+                    .for_each(|executor| executor.cached_blocks -= 1);
             }
             for (holder, (memory, disk)) in &rdd.holders {
                 if let Some(executor) = self.live_executor(*holder) {
@@ -99,9 +144,10 @@ impl Fold {
             rdd.partitions.retain(|_, partition| {
                 if partition.executors.contains(&executor) {
                     let copies = partition.executors.len() as i64;
-                    for (whole, part) in
-                        [(&mut rdd.memory, &mut partition.memory), (&mut rdd.disk, &mut partition.disk)]
-                    {
+                    for (whole, part) in [
+                        (&mut rdd.memory, &mut partition.memory),
+                        (&mut rdd.disk, &mut partition.disk),
+                    ] {
                         add(whole, -(*part / copies));
                         *part -= *part / copies;
                     }

@@ -56,7 +56,10 @@ pub struct Execution {
 impl Execution {
     /// The line from which updates of the accumulator count, if they ever do.
     pub fn known_from(&self, accumulator: i64) -> Option<u64> {
-        let (ids, line) = self.known.get(self.known.partition_point(|(ids, _)| ids.end <= accumulator))?;
+        let (ids, line) = self.known.get(
+            self.known
+                .partition_point(|(ids, _)| ids.end <= accumulator),
+        )?;
         ids.contains(&accumulator).then_some(*line)
     }
 }
@@ -67,7 +70,9 @@ impl Application {
     }
 
     pub fn plan(&self, execution: &Execution) -> Option<&Plan<Sym>> {
-        execution.plan.map(|(place, _)| &*self.plans[place as usize])
+        execution
+            .plan
+            .map(|(place, _)| &*self.plans[place as usize])
     }
 
     pub fn jobs_of<'a>(&'a self, execution: &'a Execution) -> impl Iterator<Item = &'a Job> {
@@ -76,18 +81,33 @@ impl Application {
 
     /// The sum over the stages that ran for it.
     pub fn totals_of(&self, execution: &Execution) -> Metrics {
-        let (mut totals, ids) =
-            (Metrics::default(), execution.stage_ids.iter().collect::<std::collections::BTreeSet<_>>());
-        let stages = ids.into_iter().flat_map(|id| self.attempts(*id)).map(|place| &self.stages[place as usize]);
+        let (mut totals, ids) = (
+            Metrics::default(),
+            execution
+                .stage_ids
+                .iter()
+                .collect::<std::collections::BTreeSet<_>>(),
+        );
+        let stages = ids
+            .into_iter()
+            .flat_map(|id| self.attempts(*id))
+            .map(|place| &self.stages[place as usize]);
         stages
-            .filter(|stage| self.execution_of(stage).is_some_and(|own| own.id == execution.id))
+            .filter(|stage| {
+                self.execution_of(stage)
+                    .is_some_and(|own| own.id == execution.id)
+            })
             .for_each(|stage| totals.add(&stage.totals));
         totals
     }
 
     /// Its own error, else that of a job of its that failed.
     pub fn execution_failure(&self, execution: &Execution) -> Option<FailureId> {
-        let of_job = || self.jobs_of(execution).find_map(|job| job.failure).filter(|_| !execution.has_verdict);
+        let of_job = || {
+            self.jobs_of(execution)
+                .find_map(|job| job.failure)
+                .filter(|_| !execution.has_verdict)
+        };
         execution.failure.or_else(of_job)
     }
 
@@ -100,12 +120,19 @@ impl Application {
     }
 
     pub fn execution_of(&self, stage: &Stage) -> Option<&Execution> {
-        stage.jobs.iter().find_map(|job| self.execution(self.job(*job)?.sql_id?))
+        stage
+            .jobs
+            .iter()
+            .find_map(|job| self.execution(self.job(*job)?.sql_id?))
     }
 
     /// A setting as it was for the execution: its session's, else the application's.
     pub fn setting_in(&self, execution: Option<&Execution>, key: &str) -> Option<&str> {
-        let mut changed = execution.into_iter().flat_map(|execution| self.text(execution.settings).lines());
-        changed.find_map(|line| line.strip_prefix(key)?.strip_prefix('=')).or_else(|| self.setting(key))
+        let mut changed = execution
+            .into_iter()
+            .flat_map(|execution| self.text(execution.settings).lines());
+        changed
+            .find_map(|line| line.strip_prefix(key)?.strip_prefix('='))
+            .or_else(|| self.setting(key))
     }
 }

@@ -10,10 +10,23 @@ use crate::model::{Application, Stage, Sym};
 use crate::units::NANOS_PER_MILLI;
 
 /// In order of preference.
-const ROWS: &[&str] = &["number of output rows", "rows output", "shuffle records written", "records read"];
-const SIZE: &[&str] =
-    &["size of files read", "written output", "data size", "shuffle bytes written", "partition data size"];
-const SPILL: &[&str] = &["spill size", "num bytes spilled to disk due to memory pressure"];
+const ROWS: &[&str] = &[
+    "number of output rows",
+    "rows output",
+    "shuffle records written",
+    "records read",
+];
+const SIZE: &[&str] = &[
+    "size of files read",
+    "written output",
+    "data size",
+    "shuffle bytes written",
+    "partition data size",
+];
+const SPILL: &[&str] = &[
+    "spill size",
+    "num bytes spilled to disk due to memory pressure",
+];
 const PEAK_MEMORY: &[&str] = &["peak memory", "peak memory usage"];
 /// A vendor's time for the operator alone, where its other times include its inputs'.
 const OWN_TIME: &str = "exclusive time";
@@ -34,7 +47,9 @@ pub struct OperatorFigures {
 /// Operators by name, leaving out the blocks of generated code.
 pub fn census<'a>(names: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, i64> {
     let mut counts = BTreeMap::new();
-    names.filter(|name| !name.starts_with(CODE_BLOCK)).for_each(|name| *counts.entry(name.trim()).or_default() += 1);
+    names
+        .filter(|name| !name.starts_with(CODE_BLOCK))
+        .for_each(|name| *counts.entry(name.trim()).or_default() += 1);
     counts
 }
 
@@ -48,14 +63,24 @@ impl Application {
         let plans: Vec<bool> = self
             .plans
             .iter()
-            .map(|plan| plan.operators.iter().any(|operator| wanted(self.text(operator.name))))
+            .map(|plan| {
+                plan.operators
+                    .iter()
+                    .any(|operator| wanted(self.text(operator.name)))
+            })
             .collect();
         let long = self
             .executions
             .values()
             .filter(move |query| self.elapsed(query.submitted, query.completed) >= Some(millis));
         long.filter_map(move |query| {
-            Some((&**query, &*self.plans[query.plan.map(|(place, _)| place as usize).filter(|place| plans[*place])?]))
+            Some((
+                &**query,
+                &*self.plans[query
+                    .plan
+                    .map(|(place, _)| place as usize)
+                    .filter(|place| plans[*place])?],
+            ))
         })
     }
 
@@ -65,7 +90,12 @@ impl Application {
     }
 
     /// The total of the first of the named metrics that the operator reported.
-    pub fn total_of(&self, operator: &Operator<Sym>, readings: &Readings, names: &[&str]) -> Option<i64> {
+    pub fn total_of(
+        &self,
+        operator: &Operator<Sym>,
+        readings: &Readings,
+        names: &[&str],
+    ) -> Option<i64> {
         let named = |name: &&str| {
             operator
                 .metrics
@@ -77,7 +107,12 @@ impl Application {
     }
 
     pub fn figures(&self, operator: &Operator<Sym>, readings: &Readings) -> OperatorFigures {
-        let reported = || operator.metrics.iter().filter_map(|metric| Some((metric, readings.of(metric)?)));
+        let reported = || {
+            operator
+                .metrics
+                .iter()
+                .filter_map(|metric| Some((metric, readings.of(metric)?)))
+        };
         let timings = reported().filter_map(|(metric, reading)| {
             let name = self.text(metric.name);
             let millis = match metric.kind {
@@ -87,7 +122,9 @@ impl Application {
             };
             (!name.starts_with("cumulative")).then_some((name == OWN_TIME, millis))
         });
-        let mut stages: Vec<_> = reported().flat_map(|(_, reading)| reading.stages.iter().copied()).collect();
+        let mut stages: Vec<_> = reported()
+            .flat_map(|(_, reading)| reading.stages.iter().copied())
+            .collect();
         stages.sort_unstable();
         stages.dedup();
         let total = |names| self.total_of(operator, readings, names);
@@ -106,21 +143,36 @@ impl Application {
         let execution = self.execution_of(stage)?;
         let (plan, (_, base)) = (self.plan(execution)?, execution.plan?);
         let rows = self.task_rows(stage.key());
-        let tasks = rows.iter().step_by(rows.len() / TASKS_SAMPLED + 1).map(|row| self.task(*row));
-        let updated: FxHashSet<i64> =
-            tasks.flat_map(|task| task.sql_updates()).map(|(id, _)| id.wrapping_sub(base)).collect();
-        let reported =
-            |id: u32| plan.operators[id as usize].metrics.iter().any(|metric| updated.contains(&metric.accumulator));
+        let tasks = rows
+            .iter()
+            .step_by(rows.len() / TASKS_SAMPLED + 1)
+            .map(|row| self.task(*row));
+        let updated: FxHashSet<i64> = tasks
+            .flat_map(|task| task.sql_updates())
+            .map(|(id, _)| id.wrapping_sub(base))
+            .collect();
+        let reported = |id: u32| {
+            plan.operators[id as usize]
+                .metrics
+                .iter()
+                .any(|metric| updated.contains(&metric.accumulator))
+        };
         let ran = |id: &u32| {
             let operator = &plan.operators[*id as usize];
-            !self.text(operator.name).starts_with(CODE_BLOCK) && (reported(*id) || operator.block.is_some_and(reported))
+            !self.text(operator.name).starts_with(CODE_BLOCK)
+                && (reported(*id) || operator.block.is_some_and(reported))
         };
-        Some((execution, (0..plan.operators.len() as u32).filter(ran).collect()))
+        Some((
+            execution,
+            (0..plan.operators.len() as u32).filter(ran).collect(),
+        ))
     }
 
     /// The names of a stage's operators, in the order in which rows pass through them.
     pub fn operator_names(&self, stage: &Stage) -> Vec<&str> {
-        let Some((execution, ids)) = self.operators_in(stage) else { return Vec::new() };
+        let Some((execution, ids)) = self.operators_in(stage) else {
+            return Vec::new();
+        };
         let operators = self.plan(execution).map_or(&[][..], |plan| &plan.operators);
         let mut seen = FxHashSet::default();
         ids.into_iter()

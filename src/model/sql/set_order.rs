@@ -7,7 +7,11 @@ const BITS_PER_LEVEL: u32 = 5;
 pub fn set_order(ids: impl Iterator<Item = i32>) -> Vec<i32> {
     let mut seen = rustc_hash::FxHashSet::default();
     let ids: Vec<_> = ids.filter(|id| seen.insert(*id)).collect();
-    if ids.len() <= 4 { ids } else { trie_order(ids, 0) }
+    if ids.len() <= 4 {
+        ids
+    } else {
+        trie_order(ids, 0)
+    }
 }
 
 fn scrambled(id: i32) -> u32 {
@@ -24,11 +28,17 @@ fn trie_order(mut ids: Vec<i32>, shift: u32) -> Vec<i32> {
     }
     let branch = |id: &i32| scrambled(*id) >> shift & ((1 << BITS_PER_LEVEL) - 1);
     ids.sort_by_key(branch);
-    let (alone, shared): (Vec<_>, Vec<_>) = ids.chunk_by(|a, b| branch(a) == branch(b)).partition(|ids| ids.len() == 1);
+    let (alone, shared): (Vec<_>, Vec<_>) = ids
+        .chunk_by(|a, b| branch(a) == branch(b))
+        .partition(|ids| ids.len() == 1);
     alone
         .concat()
         .into_iter()
-        .chain(shared.into_iter().flat_map(|ids| trie_order(ids.to_vec(), shift + BITS_PER_LEVEL)))
+        .chain(
+            shared
+                .into_iter()
+                .flat_map(|ids| trie_order(ids.to_vec(), shift + BITS_PER_LEVEL)),
+        )
         .collect()
 }
 

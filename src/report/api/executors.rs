@@ -8,8 +8,13 @@ use crate::model::{Application, Executor};
 const FALLBACK: &str = "fallback";
 
 pub fn listed(app: &Application, with_removed: bool) -> Vec<&Executor> {
-    let current = app.executors.iter().filter(|executor| !executor.replaced && app.text(executor.id) != FALLBACK);
-    let mut listed: Vec<_> = current.filter(|executor| with_removed || executor.removed.is_none()).collect();
+    let current = app
+        .executors
+        .iter()
+        .filter(|executor| !executor.replaced && app.text(executor.id) != FALLBACK);
+    let mut listed: Vec<_> = current
+        .filter(|executor| with_removed || executor.removed.is_none())
+        .collect();
     listed.sort_by_key(|executor| app.text(executor.id));
     listed
 }
@@ -18,11 +23,21 @@ pub fn fill(object: &mut Object, app: &Application, executor: &Executor) {
     let (text, totals) = (|symbol| app.text(symbol), &executor.totals);
     // For the driver the server gives the application's duration, and the JVM's sampled GC time.
     let is_driver = text(executor.id) == DRIVER;
-    let duration = app.duration().filter(|_| is_driver).unwrap_or(executor.task_time);
-    let sampled_gc = executor.peaks.as_ref().filter(|_| is_driver).map(|peaks| peaks.get("TotalGCTime"));
+    let duration = app
+        .duration()
+        .filter(|_| is_driver)
+        .unwrap_or(executor.task_time);
+    let sampled_gc = executor
+        .peaks
+        .as_ref()
+        .filter(|_| is_driver)
+        .map(|peaks| peaks.get("TotalGCTime"));
     object
         .field("id", text(executor.id))
-        .field("hostPort", text(executor.host_port.unwrap_or(executor.host)))
+        .field(
+            "hostPort",
+            text(executor.host_port.unwrap_or(executor.host)),
+        )
         .field("isActive", executor.removed.is_none())
         .field("rddBlocks", executor.cached_blocks)
         .field("memoryUsed", executor.storage_used.total)

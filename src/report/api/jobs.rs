@@ -23,7 +23,13 @@ pub fn fill(object: &mut Object, app: &Application, job: &Job) {
         .some("completionTime", job.completed.map(date))
         .field("stageIds", &job.stage_ids)
         .some("jobGroup", job.group.map(text))
-        .field("jobTags", text(job.tags).split(',').filter(|tag| !tag.is_empty()).collect::<BTreeSet<_>>())
+        .field(
+            "jobTags",
+            text(job.tags)
+                .split(',')
+                .filter(|tag| !tag.is_empty())
+                .collect::<BTreeSet<_>>(),
+        )
         .field("status", status(job))
         .field("numTasks", job.planned_tasks)
         .field("numActiveTasks", counts.tasks.active)

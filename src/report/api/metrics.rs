@@ -46,38 +46,116 @@ const OUTPUT: &[Row] = &[
     nested(Metric(OutputRecords), "outputRecords", "recordsWritten"),
 ];
 const SHUFFLE_READ: &[Row] = &[
-    nested(Metric(RemoteBlocks), "shuffleRemoteBlocksFetched", "remoteBlocksFetched"),
-    nested(Metric(LocalBlocks), "shuffleLocalBlocksFetched", "localBlocksFetched"),
-    nested(Metric(FetchWaitTime), "shuffleFetchWaitTime", "fetchWaitTime"),
-    nested(Metric(RemoteBytes), "shuffleRemoteBytesRead", "remoteBytesRead"),
-    nested(Metric(RemoteBytesToDisk), "shuffleRemoteBytesReadToDisk", "remoteBytesReadToDisk"),
-    (Metric(LocalBytes), ["shuffleLocalBytesRead", "localBytesRead", ""]),
+    nested(
+        Metric(RemoteBlocks),
+        "shuffleRemoteBlocksFetched",
+        "remoteBlocksFetched",
+    ),
+    nested(
+        Metric(LocalBlocks),
+        "shuffleLocalBlocksFetched",
+        "localBlocksFetched",
+    ),
+    nested(
+        Metric(FetchWaitTime),
+        "shuffleFetchWaitTime",
+        "fetchWaitTime",
+    ),
+    nested(
+        Metric(RemoteBytes),
+        "shuffleRemoteBytesRead",
+        "remoteBytesRead",
+    ),
+    nested(
+        Metric(RemoteBytesToDisk),
+        "shuffleRemoteBytesReadToDisk",
+        "remoteBytesReadToDisk",
+    ),
+    (
+        Metric(LocalBytes),
+        ["shuffleLocalBytesRead", "localBytesRead", ""],
+    ),
     (Measure::ShuffleRead, ["shuffleReadBytes", "", "readBytes"]),
-    (Metric(ShuffleReadRecords), ["shuffleReadRecords", "recordsRead", "readRecords"]),
+    (
+        Metric(ShuffleReadRecords),
+        ["shuffleReadRecords", "recordsRead", "readRecords"],
+    ),
     (Measure::ShuffleBlocks, ["", "", "totalBlocksFetched"]),
-    nested(Metric(RemoteRequestsTime), "shuffleRemoteReqsDuration", "remoteReqsDuration"),
+    nested(
+        Metric(RemoteRequestsTime),
+        "shuffleRemoteReqsDuration",
+        "remoteReqsDuration",
+    ),
 ];
 const PUSH: &[Row] = &[
-    nested(Metric(CorruptMergedChunks), "shuffleCorruptMergedBlockChunks", "corruptMergedBlockChunks"),
-    nested(Metric(MergedFallbacks), "shuffleMergedFetchFallbackCount", "mergedFetchFallbackCount"),
-    nested(Metric(MergedRemoteBlocks), "shuffleMergedRemoteBlocksFetched", "remoteMergedBlocksFetched"),
-    nested(Metric(MergedLocalBlocks), "shuffleMergedLocalBlocksFetched", "localMergedBlocksFetched"),
-    nested(Metric(MergedRemoteChunks), "shuffleMergedRemoteChunksFetched", "remoteMergedChunksFetched"),
-    nested(Metric(MergedLocalChunks), "shuffleMergedLocalChunksFetched", "localMergedChunksFetched"),
-    nested(Metric(MergedRemoteBytes), "shuffleMergedRemoteBytesRead", "remoteMergedBytesRead"),
-    nested(Metric(MergedLocalBytes), "shuffleMergedLocalBytesRead", "localMergedBytesRead"),
-    nested(Metric(MergedRequestsTime), "shuffleMergedRemoteReqsDuration", "remoteMergedReqsDuration"),
+    nested(
+        Metric(CorruptMergedChunks),
+        "shuffleCorruptMergedBlockChunks",
+        "corruptMergedBlockChunks",
+    ),
+    nested(
+        Metric(MergedFallbacks),
+        "shuffleMergedFetchFallbackCount",
+        "mergedFetchFallbackCount",
+    ),
+    nested(
+        Metric(MergedRemoteBlocks),
+        "shuffleMergedRemoteBlocksFetched",
+        "remoteMergedBlocksFetched",
+    ),
+    nested(
+        Metric(MergedLocalBlocks),
+        "shuffleMergedLocalBlocksFetched",
+        "localMergedBlocksFetched",
+    ),
+    nested(
+        Metric(MergedRemoteChunks),
+        "shuffleMergedRemoteChunksFetched",
+        "remoteMergedChunksFetched",
+    ),
+    nested(
+        Metric(MergedLocalChunks),
+        "shuffleMergedLocalChunksFetched",
+        "localMergedChunksFetched",
+    ),
+    nested(
+        Metric(MergedRemoteBytes),
+        "shuffleMergedRemoteBytesRead",
+        "remoteMergedBytesRead",
+    ),
+    nested(
+        Metric(MergedLocalBytes),
+        "shuffleMergedLocalBytesRead",
+        "localMergedBytesRead",
+    ),
+    nested(
+        Metric(MergedRequestsTime),
+        "shuffleMergedRemoteReqsDuration",
+        "remoteMergedReqsDuration",
+    ),
 ];
 const SHUFFLE_WRITE: &[Row] = &[
-    (Metric(ShuffleWriteBytes), ["shuffleWriteBytes", "bytesWritten", "writeBytes"]),
+    (
+        Metric(ShuffleWriteBytes),
+        ["shuffleWriteBytes", "bytesWritten", "writeBytes"],
+    ),
     nested(Metric(ShuffleWriteTime), "shuffleWriteTime", "writeTime"),
-    (Metric(ShuffleWriteRecords), ["shuffleWriteRecords", "recordsWritten", "writeRecords"]),
+    (
+        Metric(ShuffleWriteRecords),
+        ["shuffleWriteRecords", "recordsWritten", "writeRecords"],
+    ),
 ];
 
-pub fn fill<T: serde::Serialize>(object: &mut Object, names: Names, mut value: impl FnMut(Measure) -> T) {
+pub fn fill<T: serde::Serialize>(
+    object: &mut Object,
+    names: Names,
+    mut value: impl FnMut(Measure) -> T,
+) {
     let mut fields = |object: &mut Object, rows: &[Row]| {
-        for (measure, name) in
-            rows.iter().map(|(measure, all)| (*measure, all[names as usize])).filter(|(_, name)| !name.is_empty())
+        for (measure, name) in rows
+            .iter()
+            .map(|(measure, all)| (*measure, all[names as usize]))
+            .filter(|(_, name)| !name.is_empty())
         {
             object.field(name, value(measure));
         }
@@ -98,5 +176,7 @@ pub fn fill<T: serde::Serialize>(object: &mut Object, names: Names, mut value: i
         fields(object, SHUFFLE_READ);
         object.object(push_key, |object| fields(object, PUSH));
     });
-    object.object("shuffleWriteMetrics", |object| fields(object, SHUFFLE_WRITE));
+    object.object("shuffleWriteMetrics", |object| {
+        fields(object, SHUFFLE_WRITE)
+    });
 }

@@ -31,27 +31,43 @@ pub fn answer(snapshot: &Snapshot, request: &Request, out: &mut dyn Write) -> Re
     };
     match request.endpoint {
         Endpoint::Jobs => {
-            let mut jobs: Vec<_> =
-                app.jobs.iter().filter(|job| !job.inferred && request.wants_status(jobs::status(job))).collect();
+            let mut jobs: Vec<_> = app
+                .jobs
+                .iter()
+                .filter(|job| !job.inferred && request.wants_status(jobs::status(job)))
+                .collect();
             jobs.sort_by_key(|job| std::cmp::Reverse(job.id));
             write_array(out, jobs, |object, job| jobs::fill(object, app, job))?
         }
         Endpoint::Job(id) => {
-            let job = app.job(id).filter(|job| !job.inferred).with_context(|| format!("there is no job {id}"))?;
+            let job = app
+                .job(id)
+                .filter(|job| !job.inferred)
+                .with_context(|| format!("there is no job {id}"))?;
             write_object(out, |object| jobs::fill(object, app, job))?
         }
         Endpoint::Stages => {
-            let stages = app.stages_in_order().rev().map(|place| &app.stages[place as usize]);
-            let wanted = stages.filter(|stage| !stage.inferred && request.wants_status(stages::status(stage)));
-            write_array(out, wanted, |object, stage| stages::fill(object, app, stage))?
+            let stages = app
+                .stages_in_order()
+                .rev()
+                .map(|place| &app.stages[place as usize]);
+            let wanted = stages
+                .filter(|stage| !stage.inferred && request.wants_status(stages::status(stage)));
+            write_array(out, wanted, |object, stage| {
+                stages::fill(object, app, stage)
+            })?
         }
         Endpoint::TaskList(key) => tasks::write_list(snapshot, stage(key)?, request, out)?,
         Endpoint::TaskSummary(key) => tasks::write_summary(app, stage(key)?, request, out)?,
         Endpoint::Sql(id) => sql::write(snapshot, id, request, out)?,
         Endpoint::Environment => write_object(out, |object| environment::fill(object, app))?,
-        Endpoint::Rdds => write_array(out, storage::listed(app), |object, rdd| storage::fill(object, app, rdd))?,
+        Endpoint::Rdds => write_array(out, storage::listed(app), |object, rdd| {
+            storage::fill(object, app, rdd)
+        })?,
         Endpoint::Executors { all } => {
-            write_array(out, executors::listed(app, all), |object, executor| executors::fill(object, app, executor))?
+            write_array(out, executors::listed(app, all), |object, executor| {
+                executors::fill(object, app, executor)
+            })?
         }
     }
     Ok(())
@@ -80,11 +96,15 @@ fn peaks(object: &mut Object, key: &str, peaks: Option<&Peaks>) {
 }
 
 fn accumulators(object: &mut Object, accumulators: &[Accumulator]) {
-    object.objects("accumulatorUpdates", accumulators.iter().filter(|one| one.from_user), |object, one| {
-        object
-            .field("id", one.id)
-            .some("name", one.name.as_ref())
-            .some("update", one.update.as_ref())
-            .some("value", one.value.as_ref());
-    });
+    object.objects(
+        "accumulatorUpdates",
+        accumulators.iter().filter(|one| one.from_user),
+        |object, one| {
+            object
+                .field("id", one.id)
+                .some("name", one.name.as_ref())
+                .some("update", one.update.as_ref())
+                .some("value", one.value.as_ref());
+        },
+    );
 }

@@ -13,20 +13,38 @@ use crate::units::{self, HOUR, MINUTE, NANOS_PER_MILLI, SECOND};
 /// Plans' texts are read from the log for this many executions at a time, to bound memory.
 const TEXTS_AT_ONCE: usize = 2_000;
 
-pub fn write(snapshot: &Snapshot, id: Option<i64>, request: &Request, out: &mut dyn Write) -> Result<()> {
+pub fn write(
+    snapshot: &Snapshot,
+    id: Option<i64>,
+    request: &Request,
+    out: &mut dyn Write,
+) -> Result<()> {
     let app = &snapshot.app;
-    let (details, with_text) = (request.number("details", true)?, request.number("planDescription", true)?);
+    let (details, with_text) = (
+        request.number("details", true)?,
+        request.number("planDescription", true)?,
+    );
     let texts = |executions: &[&Execution]| {
-        let lines = executions.iter().filter_map(|execution| execution.plan_lines).map(|(_, latest)| latest);
+        let lines = executions
+            .iter()
+            .filter_map(|execution| execution.plan_lines)
+            .map(|(_, latest)| latest);
         snapshot.plans(lines.filter(|_| with_text), |plan| plan.text)
     };
     let text_of = |texts: &mut std::collections::BTreeMap<u64, String>, execution: &Execution| {
-        execution.plan_lines.and_then(|(_, latest)| texts.remove(&latest)).unwrap_or_default()
+        execution
+            .plan_lines
+            .and_then(|(_, latest)| texts.remove(&latest))
+            .unwrap_or_default()
     };
     if let Some(id) = id {
-        let execution = app.execution(id).with_context(|| format!("there is no SQL execution {id}"))?;
+        let execution = app
+            .execution(id)
+            .with_context(|| format!("there is no SQL execution {id}"))?;
         let text = text_of(&mut texts(&[execution])?, execution);
-        return Ok(write_object(out, |object| fill(object, app, execution, &text, details))?);
+        return Ok(write_object(out, |object| {
+            fill(object, app, execution, &text, details)
+        })?);
     }
     let (offset, length) = match usize::try_from(request.number("length", -1i64)?) {
         Ok(length @ 1..) => (request.number("offset", 0)?, length),
@@ -43,15 +61,32 @@ pub fn write(snapshot: &Snapshot, id: Option<i64>, request: &Request, out: &mut 
     let mut failure = Ok(());
     let with_texts = page.chunks(TEXTS_AT_ONCE).map_while(|chunk| {
         let mut texts = texts(chunk).map_err(|error| failure = Err(error)).ok()?;
-        Some(chunk.iter().map(move |execution| (execution, text_of(&mut texts, execution))))
+        Some(
+            chunk
+                .iter()
+                .map(move |execution| (execution, text_of(&mut texts, execution))),
+        )
     });
-    write_array(out, with_texts.flatten(), |object, (execution, text)| fill(object, app, execution, &text, details))?;
+    write_array(out, with_texts.flatten(), |object, (execution, text)| {
+        fill(object, app, execution, &text, details)
+    })?;
     failure
 }
 
-fn fill(object: &mut Object, app: &Application, execution: &Execution, plan_text: &str, details: bool) {
+fn fill(
+    object: &mut Object,
+    app: &Application,
+    execution: &Execution,
+    plan_text: &str,
+    details: bool,
+) {
     let text = |symbol| app.text(symbol);
-    let jobs = |status| app.jobs_of(execution).filter(|job| job.status == status).map(|job| job.id).collect::<Vec<_>>();
+    let jobs = |status| {
+        app.jobs_of(execution)
+            .filter(|job| job.status == status)
+            .map(|job| job.id)
+            .collect::<Vec<_>>()
+    };
     let status = match app.execution_status(execution) {
         Status::Running => "RUNNING",
         Status::Failed => "FAILED",
@@ -63,36 +98,56 @@ fn fill(object: &mut Object, app: &Application, execution: &Execution, plan_text
         .some("description", execution.description.map(text))
         .field("planDescription", plan_text)
         .some("submissionTime", execution.submitted.map(date))
-        .some("duration", app.elapsed(execution.submitted, execution.completed))
+        .some(
+            "duration",
+            app.elapsed(execution.submitted, execution.completed),
+        )
         .field("runningJobIds", jobs(Status::Running))
         .field("successJobIds", jobs(Status::Succeeded))
         .field("failedJobIds", jobs(Status::Failed));
     let plan = app.plan(execution).filter(|_| details);
     let operators = plan.map_or(&[][..], |plan| &plan.operators);
     let readings = app.readings_of(execution, |_| details);
-    object.objects("nodes", operators.iter().enumerate().rev(), |node, (id, operator)| {
-        let block = operator.block.and_then(|block| {
-            text(operators[block as usize].name)
-                .trim()
-                .strip_prefix(CODE_BLOCK)?
-                .strip_prefix(" (")?
-                .strip_suffix(')')?
-                .parse::<i64>()
-                .ok()
-        });
-        node.field("nodeId", id).field("nodeName", text(operator.name).trim()).some("wholeStageCodegenId", block);
-        node.objects(
-            "metrics",
-            operator.metrics.iter().filter_map(|metric| Some((metric, readings.of(metric)?))),
-            |object, (metric, reading)| {
-                object.field("name", text(metric.name).trim()).field("value", describe(metric.kind, reading));
-            },
-        );
-    });
-    let drawn = operators.iter().zip(0..).filter(|(operator, _)| !text(operator.name).starts_with(CODE_BLOCK));
+    object.objects(
+        "nodes",
+        operators.iter().enumerate().rev(),
+        |node, (id, operator)| {
+            let block = operator.block.and_then(|block| {
+                text(operators[block as usize].name)
+                    .trim()
+                    .strip_prefix(CODE_BLOCK)?
+                    .strip_prefix(" (")?
+                    .strip_suffix(')')?
+                    .parse::<i64>()
+                    .ok()
+            });
+            node.field("nodeId", id)
+                .field("nodeName", text(operator.name).trim())
+                .some("wholeStageCodegenId", block);
+            node.objects(
+                "metrics",
+                operator
+                    .metrics
+                    .iter()
+                    .filter_map(|metric| Some((metric, readings.of(metric)?))),
+                |object, (metric, reading)| {
+                    object
+                        .field("name", text(metric.name).trim())
+                        .field("value", describe(metric.kind, reading));
+                },
+            );
+        },
+    );
+    let drawn = operators
+        .iter()
+        .zip(0..)
+        .filter(|(operator, _)| !text(operator.name).starts_with(CODE_BLOCK));
     let edges = drawn
         .filter_map(|(operator, id)| Some((id, operator.consumer?)))
-        .chain(plan.into_iter().flat_map(|plan| plan.reuses.iter().copied()));
+        .chain(
+            plan.into_iter()
+                .flat_map(|plan| plan.reuses.iter().copied()),
+        );
     object
         .objects("edges", edges, |edge, (from, to)| {
             edge.field("fromId", from).field("toId", to);
@@ -100,7 +155,11 @@ fn fill(object: &mut Object, app: &Application, execution: &Execution, plan_text
         .some("queryId", execution.query_id.map(text))
         .some(
             "errorMessage",
-            execution.has_verdict.then(|| execution.failure.map_or("", |failure| text(app.failure(failure).text))),
+            execution.has_verdict.then(|| {
+                execution
+                    .failure
+                    .map_or("", |failure| text(app.failure(failure).text))
+            }),
         )
         .field("rootExecutionId", execution.root);
 }
@@ -123,8 +182,15 @@ fn describe(kind: MetricKind, reading: &Reading) -> String {
     }
     let place = reading
         .max_at
-        .map_or("(driver)".into(), |((stage, attempt), task)| format!("(stage {stage}.{attempt}: task {task})"));
-    let spread = format!("({}, {}, {} {place})", show(reading.min), show(reading.median), show(reading.max));
+        .map_or("(driver)".into(), |((stage, attempt), task)| {
+            format!("(stage {stage}.{attempt}: task {task})")
+        });
+    let spread = format!(
+        "({}, {}, {} {place})",
+        show(reading.min),
+        show(reading.median),
+        show(reading.max)
+    );
     match kind {
         MetricKind::Average => format!("{HEADING}:\n{spread}"),
         _ => format!("total {HEADING}\n{} {spread}", show(reading.total)),
@@ -142,7 +208,10 @@ fn size(bytes: i64) -> String {
         .zip((1..=6).rev())
         .find(|(_, power)| bytes >> (10 * power) >= 2)
         .map_or((0, "B"), |(name, power)| (power, name));
-    format!("{} {name}", rounded(bytes as f64 / (1i64 << (10 * power)) as f64, 1))
+    format!(
+        "{} {name}",
+        rounded(bytes as f64 / (1i64 << (10 * power)) as f64, 1)
+    )
 }
 
 /// Spark divides in single precision, which decides some roundings.

@@ -29,7 +29,10 @@ pub fn fill(object: &mut Object, app: &Application, stage: &Stage) {
         .some("submissionTime", stage.submitted.map(date))
         .some("firstTaskLaunchedTime", stage.first_launch.map(date))
         .some("completionTime", stage.completed.map(date))
-        .some("failureReason", stage.failure.map(|failure| text(app.failure(failure).text)));
+        .some(
+            "failureReason",
+            stage.failure.map(|failure| text(app.failure(failure).text)),
+        );
     metrics::fill(object, Names::Stage, |measure| measure.total(&stage.totals));
     object
         .field("name", text(stage.name))
@@ -41,5 +44,7 @@ pub fn fill(object: &mut Object, app: &Application, stage: &Stage) {
     killed_summary(object, app, &stage.tasks);
     object.field("resourceProfileId", stage.resource_profile);
     peaks(object, "peakExecutorMetrics", stage.peaks.as_deref());
-    object.field("isShufflePushEnabled", stage.push_enabled).field("shuffleMergersCount", stage.push_mergers);
+    object
+        .field("isShufflePushEnabled", stage.push_enabled)
+        .field("shuffleMergersCount", stage.push_mergers);
 }

@@ -65,7 +65,9 @@ impl Replay {
             Subject::TaskStart { stage, task } => {
                 self.tasks += 1;
                 let works = [&mut self.basic, &mut self.sql].into_iter();
-                works.filter_map(|work| work.stages.get_mut(stage)).for_each(|stage| stage.tasks.push(*task));
+                works
+                    .filter_map(|work| work.stages.get_mut(stage))
+                    .for_each(|stage| stage.tasks.push(*task));
             }
             Subject::ExecutorAdded(executor) => drop(self.executors.insert(executor.clone())),
             Subject::ExecutorRemoved(executor) => drop(self.executors.remove(executor)),
@@ -73,7 +75,10 @@ impl Replay {
             Subject::SqlStart(execution, _) => drop(self.executions.insert(*execution, Vec::new())),
             Subject::SqlEnd(execution) => {
                 for job in self.executions.remove(execution).unwrap_or_default() {
-                    self.sql.end_job(job).iter().for_each(|stage| _ = self.sql_stages.remove(stage));
+                    self.sql
+                        .end_job(job)
+                        .iter()
+                        .for_each(|stage| _ = self.sql_stages.remove(stage));
                 }
             }
             _ => {}
@@ -88,10 +93,19 @@ impl Replay {
     pub fn into_filter(self) -> Filter {
         let stages = || self.basic.stages.iter().chain(&self.sql.stages);
         Filter {
-            jobs: self.basic.jobs.keys().chain(self.executions.values().flatten()).copied().collect(),
+            jobs: self
+                .basic
+                .jobs
+                .keys()
+                .chain(self.executions.values().flatten())
+                .copied()
+                .collect(),
             stages: stages().map(|(id, _)| *id).collect(),
             tasks: self.basic.tasks().chain(self.sql.tasks()).collect(),
-            rdds: stages().flat_map(|(_, stage)| &stage.rdds).copied().collect(),
+            rdds: stages()
+                .flat_map(|(_, stage)| &stage.rdds)
+                .copied()
+                .collect(),
             executions: self.executions.into_keys().collect(),
             executors: self.executors,
         }
@@ -113,16 +127,20 @@ impl Filter {
         match subject {
             Subject::JobStart(job) => self.jobs.contains(&job.id),
             Subject::JobEnd(job) => self.jobs.contains(job),
-            Subject::StageSubmitted(stage, _) | Subject::Stage(stage) => self.stages.contains(stage),
-            Subject::TaskStart { task, .. } | Subject::Task(task) => self.tasks.contains(task),
-            Subject::Updates(updates) => {
-                updates.iter().any(|(task, stage)| self.tasks.contains(task) || self.stages.contains(stage))
+            Subject::StageSubmitted(stage, _) | Subject::Stage(stage) => {
+                self.stages.contains(stage)
             }
+            Subject::TaskStart { task, .. } | Subject::Task(task) => self.tasks.contains(task),
+            Subject::Updates(updates) => updates
+                .iter()
+                .any(|(task, stage)| self.tasks.contains(task) || self.stages.contains(stage)),
             Subject::Rdd(rdd) => self.rdds.contains(rdd),
             Subject::ExecutorAdded(id) | Subject::ExecutorRemoved(id) | Subject::Executor(id) => {
                 self.executors.contains(id)
             }
-            Subject::SqlStart(id, _) | Subject::SqlEnd(id) | Subject::Sql(id) => self.executions.contains(id),
+            Subject::SqlStart(id, _) | Subject::SqlEnd(id) | Subject::Sql(id) => {
+                self.executions.contains(id)
+            }
             Subject::Progress(_) => false,
             Subject::Other | Subject::NotEvent | Subject::NotJson => true,
         }

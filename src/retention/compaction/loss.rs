@@ -25,15 +25,28 @@ pub struct Loss {
 
 pub fn losses<'a>(dropped: impl Iterator<Item = &'a Subject>) -> Vec<Loss> {
     let (mut losses, mut queries) = (Vec::new(), BTreeMap::new());
-    let loss = |kind, id: i64, count, title: &str| Loss { kind, ids: id..=id, count, title: title.into() };
+    let loss = |kind, id: i64, count, title: &str| Loss {
+        kind,
+        ids: id..=id,
+        count,
+        title: title.into(),
+    };
     for subject in dropped {
         match subject {
-            Subject::JobStart(job) => losses.push(loss(LossKind::Job, job.id.into(), 1, &job.title)),
-            Subject::SqlStart(id, title) => losses.push(loss(LossKind::SqlExecution, *id, 1, title)),
+            Subject::JobStart(job) => {
+                losses.push(loss(LossKind::Job, job.id.into(), 1, &job.title))
+            }
+            Subject::SqlStart(id, title) => {
+                losses.push(loss(LossKind::SqlExecution, *id, 1, title))
+            }
             Subject::Progress(progress) => {
-                let (batch, title) = (progress.batch, progress.name.as_ref().unwrap_or(&progress.id));
+                let (batch, title) = (
+                    progress.batch,
+                    progress.name.as_ref().unwrap_or(&progress.id),
+                );
                 let query = queries.entry(&*progress.id);
-                let query = query.or_insert_with(|| loss(LossKind::StreamingProgress, batch, 0, title));
+                let query =
+                    query.or_insert_with(|| loss(LossKind::StreamingProgress, batch, 0, title));
                 query.ids = batch.min(*query.ids.start())..=batch.max(*query.ids.end());
                 query.count += 1;
             }

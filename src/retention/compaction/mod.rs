@@ -36,24 +36,56 @@ impl Settings {
     pub fn resolve(conf: &Conf, version: Option<Version>) -> Result<Self> {
         let (mut reader, version) = (Reader::new(conf), version.unwrap_or(Version::NEWEST));
         let positive = |text: &str| text.parse::<i32>().ok().filter(|files| *files > 0);
-        let max_files = reader.read(keys::MAX_FILES, NO_LIMIT, "a whole number from 1 to 2147483647", positive)?;
+        let max_files = reader.read(
+            keys::MAX_FILES,
+            NO_LIMIT,
+            "a whole number from 1 to 2147483647",
+            positive,
+        )?;
         let number = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
         let threshold = reader.read(keys::THRESHOLD, "0.7", "a number such as 0.7", number)?;
-        let named = |text: &str| if text.eq_ignore_ascii_case("none") { Some(Codec::Plain) } else { codec(text) };
-        let codec = match reader.flag(keys::COMPRESS, if version.compresses_by_default() { "true" } else { "false" })? {
+        let named = |text: &str| {
+            if text.eq_ignore_ascii_case("none") {
+                Some(Codec::Plain)
+            } else {
+                codec(text)
+            }
+        };
+        let codec = match reader.flag(
+            keys::COMPRESS,
+            if version.compresses_by_default() {
+                "true"
+            } else {
+                "false"
+            },
+        )? {
             true => reader.read(keys::CODEC, "zstd", "zstd, lz4, snappy, lzf or none", named)?,
             false => Codec::Plain,
         };
-        let Reader { shown, mut notes, .. } = reader;
+        let Reader {
+            shown, mut notes, ..
+        } = reader;
         if max_files == i32::MAX {
-            notes.push(format!("Compaction is off in these settings; set {} to preview it.", keys::MAX_FILES));
+            notes.push(format!(
+                "Compaction is off in these settings; set {} to preview it.",
+                keys::MAX_FILES
+            ));
         }
-        Ok(Self { version, max_files: max_files as usize, threshold, codec, shown, notes })
+        Ok(Self {
+            version,
+            max_files: max_files as usize,
+            threshold,
+            codec,
+            shown,
+            notes,
+        })
     }
 }
 
 /// By its short name or its class.
 fn codec(name: &str) -> Option<Codec> {
-    let class = name.strip_prefix("org.apache.spark.io.").and_then(|class| class.strip_suffix("CompressionCodec"));
+    let class = name
+        .strip_prefix("org.apache.spark.io.")
+        .and_then(|class| class.strip_suffix("CompressionCodec"));
     spark_codec(class.unwrap_or(name))
 }

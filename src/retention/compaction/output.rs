@@ -17,7 +17,12 @@ pub struct Gauge {
 
 impl Gauge {
     pub fn new(codec: Codec) -> io::Result<Self> {
-        Ok(Self { codec, zstd: zstd::bulk::Compressor::new(ZSTD_LEVEL)?, open: Vec::new(), bytes: 0 })
+        Ok(Self {
+            codec,
+            zstd: zstd::bulk::Compressor::new(ZSTD_LEVEL)?,
+            open: Vec::new(),
+            bytes: 0,
+        })
     }
 
     /// The compactor flushes after each line, which ends a frame of zstd and a block of snappy.
@@ -27,8 +32,13 @@ impl Gauge {
             Codec::Snappy => self.bytes += line.chunks(BLOCK_BYTES).map(packed).sum::<usize>(),
             _ => {
                 self.open.extend_from_slice(line);
-                self.bytes += self.open.chunks_exact(BLOCK_BYTES).map(packed).sum::<usize>();
-                self.open.drain(..self.open.len() - self.open.len() % BLOCK_BYTES);
+                self.bytes += self
+                    .open
+                    .chunks_exact(BLOCK_BYTES)
+                    .map(packed)
+                    .sum::<usize>();
+                self.open
+                    .drain(..self.open.len() - self.open.len() % BLOCK_BYTES);
             }
         }
         Ok(())

@@ -61,12 +61,18 @@ impl Preview {
 
     /// Below zero where the server writes plain text in place of compressed files.
     pub fn bytes_saved(&self) -> i64 {
-        self.outcome.as_ref().map_or(0, |fold| self.candidate_bytes as i64 - fold.output_bytes as i64)
+        self.outcome.as_ref().map_or(0, |fold| {
+            self.candidate_bytes as i64 - fold.output_bytes as i64
+        })
     }
 }
 
 /// `watch` gets the bytes read so far; if it returns false the work stops, and gives `None`.
-pub fn preview(log: &Log, settings: &Settings, watch: &mut (dyn FnMut(u64) -> bool + Send)) -> Result<Option<Preview>> {
+pub fn preview(
+    log: &Log,
+    settings: &Settings,
+    watch: &mut (dyn FnMut(u64) -> bool + Send),
+) -> Result<Option<Preview>> {
     let mut preview = Preview {
         path: log.show(),
         threshold: settings.threshold,
@@ -78,12 +84,22 @@ pub fn preview(log: &Log, settings: &Settings, watch: &mut (dyn FnMut(u64) -> bo
     };
     let input = match input(log, settings)? {
         Ok(input) => input,
-        Err(skip) => return Ok(Some(Preview { outcome: Err(skip), ..preview })),
+        Err(skip) => {
+            return Ok(Some(Preview {
+                outcome: Err(skip),
+                ..preview
+            }));
+        }
     };
-    preview.candidates = input.segments.iter().map(|segment| segment.file.name().into()).collect();
+    preview.candidates = input
+        .segments
+        .iter()
+        .map(|segment| segment.file.name().into())
+        .collect();
     preview.candidate_bytes = input.size();
 
-    let (mut lines, mut replay, mut stopped_in, mut not_json) = (Vec::new(), Replay::default(), Vec::new(), None);
+    let (mut lines, mut replay, mut stopped_in, mut not_json) =
+        (Vec::new(), Replay::default(), Vec::new(), None);
     let new_worker = || {
         let mut parser = Parser::default();
         move |line: &[u8]| (Subject::of(line, &mut parser), line.len() as u64)
@@ -97,33 +113,64 @@ pub fn preview(log: &Log, settings: &Settings, watch: &mut (dyn FnMut(u64) -> bo
         }
         lines.push((subject, bytes));
     })?;
-    let Some(progress) = read else { return Ok(None) };
+    let Some(progress) = read else {
+        return Ok(None);
+    };
     (preview.tasks, preview.live_tasks) = (replay.tasks, replay.live_tasks());
-    let malformed = not_json.or(stopped_in.first().copied().filter(|_| settings.version.needs_whole_replay()));
-    let obstacle = obstacle(&input, &progress)?.or(malformed.map(|file| (file, "a line in it is malformed".into())));
+    let malformed = not_json.or(stopped_in
+        .first()
+        .copied()
+        .filter(|_| settings.version.needs_whole_replay()));
+    let obstacle = obstacle(&input, &progress)?
+        .or(malformed.map(|file| (file, "a line in it is malformed".into())));
     if let Some((file, why)) = obstacle {
-        return Ok(Some(Preview { outcome: Err(Skip::Unreadable(preview.candidates[file].clone(), why)), ..preview }));
-    } else if preview.score().is_some_and(|score| score < settings.threshold) {
-        return Ok(Some(Preview { outcome: Err(Skip::LowScore), ..preview }));
+        return Ok(Some(Preview {
+            outcome: Err(Skip::Unreadable(preview.candidates[file].clone(), why)),
+            ..preview
+        }));
+    } else if preview
+        .score()
+        .is_some_and(|score| score < settings.threshold)
+    {
+        return Ok(Some(Preview {
+            outcome: Err(Skip::LowScore),
+            ..preview
+        }));
     }
 
     let filter = replay.into_filter();
-    let kept: Vec<_> = lines.iter().map(|(subject, _)| filter.keeps(subject)).collect();
-    let with = |fate: bool| lines.iter().zip(&kept).filter(move |(_, kept)| **kept == fate).map(|(line, _)| line);
+    let kept: Vec<_> = lines
+        .iter()
+        .map(|(subject, _)| filter.keeps(subject))
+        .collect();
+    let with = |fate: bool| {
+        lines
+            .iter()
+            .zip(&kept)
+            .filter(move |(_, kept)| **kept == fate)
+            .map(|(line, _)| line)
+    };
     let output_bytes = match settings.codec {
         Codec::Plain => Some(with(true).map(|(_, bytes)| bytes).sum()),
         codec => compressed_bytes(&input, &kept, codec, watch)?,
     };
     Ok(output_bytes.map(|output_bytes| {
         let fold = Fold {
-            output: preview.candidates.last().map(|last| format!("{last}{COMPACT}")).unwrap_or_default(),
+            output: preview
+                .candidates
+                .last()
+                .map(|last| format!("{last}{COMPACT}"))
+                .unwrap_or_default(),
             codec: settings.codec,
             output_bytes,
             events_kept: with(true).count() as u64,
             events_dropped: with(false).count() as u64,
             losses: losses(with(false).map(|(subject, _)| subject)),
         };
-        Preview { outcome: Ok(fold), ..preview }
+        Preview {
+            outcome: Ok(fold),
+            ..preview
+        }
     }))
 }
 
@@ -132,7 +179,11 @@ fn input(log: &Log, settings: &Settings) -> Result<Result<Log, Skip>> {
     if log.form != Form::Rolling {
         return Ok(Err(Skip::NotRolling));
     }
-    let base = if log.root.name().starts_with(ROLLING_DIRECTORY) { "" } else { &log.base };
+    let base = if log.root.name().starts_with(ROLLING_DIRECTORY) {
+        ""
+    } else {
+        &log.base
+    };
     let mut parts = match Files::of(&log.root, base)?.sequence() {
         Ok(sequence) => sequence.parts,
         Err(flaw) => return Ok(Err(Skip::Broken(flaw))),
@@ -142,8 +193,17 @@ fn input(log: &Log, settings: &Settings) -> Result<Result<Log, Skip>> {
         return Ok(Err(Skip::TooFewFiles(fresh)));
     }
     parts.truncate(parts.len() - settings.max_files);
-    let segments = parts.into_iter().map(|part| Segment { file: part.file, index: None, compact: part.compact });
-    Ok(Ok(Log { segments: segments.collect(), superseded: Vec::new(), in_progress: Some(false), ..log.clone() }))
+    let segments = parts.into_iter().map(|part| Segment {
+        file: part.file,
+        index: None,
+        compact: part.compact,
+    });
+    Ok(Ok(Log {
+        segments: segments.collect(),
+        superseded: Vec::new(),
+        in_progress: Some(false),
+        ..log.clone()
+    }))
 }
 
 /// Gives `take` each line's file and what a worker made of the line, in order. `None` if `watch` stopped it.
@@ -161,16 +221,24 @@ fn each_line<W: FnMut(&[u8]) -> T, T: Send>(
     ingest::read(
         input,
         &mut progress,
-        Options { backlog: 8, ..Options::default() },
+        Options {
+            backlog: 8,
+            ..Options::default()
+        },
         over_lines,
         |results, progress| {
-            results.into_iter().for_each(|result| take(progress.files.len() - 1, result));
+            results
+                .into_iter()
+                .for_each(|result| take(progress.files.len() - 1, result));
             wanted = watch(progress.bytes_read());
             wanted
         },
     )?;
     if wanted && !progress.open_line.is_empty() {
-        take(progress.files.len() - 1, new_worker()(&[&*progress.open_line, b"\n"].concat()));
+        take(
+            progress.files.len() - 1,
+            new_worker()(&[&*progress.open_line, b"\n"].concat()),
+        );
     }
     Ok(wanted.then_some(progress))
 }
@@ -180,7 +248,9 @@ fn obstacle(input: &Log, progress: &Progress) -> Result<Option<(usize, String)>>
     for (at, (segment, file)) in input.segments.iter().zip(&progress.files).enumerate() {
         let why = match (&file.unreadable, file.gaps.first()) {
             (Some(error), _) => bail!("{error}"),
-            _ if segment.file.meta.size > 0 && named_codec(&segment.file.name()) != Some(file.codec) => {
+            _ if segment.file.meta.size > 0
+                && named_codec(&segment.file.name()) != Some(file.codec) =>
+            {
                 format!("it is {}, which its name does not say", file.codec.name())
             }
             (_, Some(gap)) => gap.what.clone(),

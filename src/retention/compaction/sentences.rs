@@ -31,7 +31,9 @@ impl Preview {
                 plural(self.tasks, "task"),
                 self.threshold
             ),
-            None => "the files hold no tasks, and so have no score to fall below the threshold".into(),
+            None => {
+                "the files hold no tasks, and so have no score to fall below the threshold".into()
+            }
         };
         match &self.outcome {
             Ok(_) => against("not below"),
@@ -39,21 +41,39 @@ impl Preview {
             Err(Skip::NotRolling) => "it is not a rolling log".into(),
             Err(Skip::Broken(flaw)) => format!("the server cannot see it, because {flaw}"),
             Err(Skip::TooFewFiles(files)) => {
-                format!("it has {}, no more than maxFilesToRetain", plural(*files, "uncompacted file"))
+                format!(
+                    "it has {}, no more than maxFilesToRetain",
+                    plural(*files, "uncompacted file")
+                )
             }
-            Err(Skip::Unreadable(file, why)) => format!("the server cannot replay {file}, because {why}"),
+            Err(Skip::Unreadable(file, why)) => {
+                format!("the server cannot replay {file}, because {why}")
+            }
         }
     }
 
     /// They hold text from the log, so they are not yet safe to print.
     pub fn sentences(&self) -> Vec<String> {
-        let Ok(fold) = &self.outcome else { return vec![format!("It would not be compacted: {}.", self.reason())] };
-        let about = if fold.codec == Codec::Plain { "" } else { "about " };
+        let Ok(fold) = &self.outcome else {
+            return vec![format!("It would not be compacted: {}.", self.reason())];
+        };
+        let about = if fold.codec == Codec::Plain {
+            ""
+        } else {
+            "about "
+        };
         let files = match self.candidates.as_slice() {
-            [first, .., last] => format!("{} ({first} to {last})", plural(self.candidates.len(), "file")),
+            [first, .., last] => format!(
+                "{} ({first} to {last})",
+                plural(self.candidates.len(), "file")
+            ),
             only => only.concat(),
         };
-        let change = if self.bytes_saved() < 0 { "costs" } else { "saves" };
+        let change = if self.bytes_saved() < 0 {
+            "costs"
+        } else {
+            "saves"
+        };
         let mut sentences = vec![
             format!("It would be compacted: {}.", self.reason()),
             format!("{files} would be folded into {}.", fold.output),
@@ -73,16 +93,23 @@ impl Preview {
                 [only] => format!("id {only}"),
                 [first, .., last] => format!("ids from {first} to {last}"),
             };
-            sentences.push(format!("Lost for good: {} ({which}).", plural(ids.len(), kind.name())));
+            sentences.push(format!(
+                "Lost for good: {} ({which}).",
+                plural(ids.len(), kind.name())
+            ));
         }
-        sentences.extend(fold.lost(LossKind::StreamingProgress).map(|Loss { ids, count, title, .. }| {
-            let events = plural(*count, "progress event");
-            format!(
-                "Lost for good: {events} of the streaming query {title} (batches {} to {}).",
-                ids.start(),
-                ids.end()
-            )
-        }));
+        sentences.extend(fold.lost(LossKind::StreamingProgress).map(
+            |Loss {
+                 ids, count, title, ..
+             }| {
+                let events = plural(*count, "progress event");
+                format!(
+                    "Lost for good: {events} of the streaming query {title} (batches {} to {}).",
+                    ids.start(),
+                    ids.end()
+                )
+            },
+        ));
         if named_codec(&fold.output) != Some(fold.codec) {
             sentences.push(format!(
                 "The output would be {}, which its name does not say, so the server could not read it back. Give the \

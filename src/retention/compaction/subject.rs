@@ -82,8 +82,15 @@ struct TaskIds {
 
 impl Subject {
     pub fn of(line: &[u8], parser: &mut Parser) -> Self {
-        let is_json = || line.trim_ascii().is_empty() || serde_json::from_slice::<IgnoredAny>(line).is_ok();
-        Self::read(line, parser).unwrap_or_else(|| if is_json() { Self::NotEvent } else { Self::NotJson })
+        let is_json =
+            || line.trim_ascii().is_empty() || serde_json::from_slice::<IgnoredAny>(line).is_ok();
+        Self::read(line, parser).unwrap_or_else(|| {
+            if is_json() {
+                Self::NotEvent
+            } else {
+                Self::NotJson
+            }
+        })
     }
 
     fn read(line: &[u8], parser: &mut Parser) -> Option<Self> {
@@ -92,23 +99,34 @@ impl Subject {
         // The driver's block manager outlives every filter.
         let of_manager = |ids: Ids| {
             let executor = ids.manager?.executor?;
-            Some(if &*executor == DRIVER { Self::Other } else { Self::Executor(executor) })
+            Some(if &*executor == DRIVER {
+                Self::Other
+            } else {
+                Self::Executor(executor)
+            })
         };
-        let own = name.strip_prefix("org.apache.spark.scheduler.").unwrap_or(&name).strip_prefix("SparkListener");
+        let own = name
+            .strip_prefix("org.apache.spark.scheduler.")
+            .unwrap_or(&name)
+            .strip_prefix("SparkListener");
         let sql = name.strip_prefix("org.apache.spark.sql.execution.ui.SparkListener");
         Some(match (own, sql) {
             (
                 Some(
-                    "JobStart" | "JobEnd" | "StageSubmitted" | "StageCompleted" | "TaskStart" | "TaskEnd"
-                    | "UnpersistRDD",
+                    "JobStart" | "JobEnd" | "StageSubmitted" | "StageCompleted" | "TaskStart"
+                    | "TaskEnd" | "UnpersistRDD",
                 ),
                 _,
             ) => Self::of_event(parser.parse(line).ok()??)?,
             (Some("TaskGettingResult"), _) => Self::Task(ids()?.task?.task),
             (Some("SpeculativeTaskSubmitted"), _) => Self::Stage(ids()?.stage?),
-            (Some("ExecutorMetricsUpdate"), _) => {
-                Self::Updates(ids()?.updates.into_iter().map(|update| (update.task, update.stage)).collect())
-            }
+            (Some("ExecutorMetricsUpdate"), _) => Self::Updates(
+                ids()?
+                    .updates
+                    .into_iter()
+                    .map(|update| (update.task, update.stage))
+                    .collect(),
+            ),
             (Some("ExecutorAdded"), _) => Self::ExecutorAdded(ids()?.executor?),
             (Some("ExecutorRemoved"), _) => Self::ExecutorRemoved(ids()?.executor?),
             (
@@ -125,21 +143,34 @@ impl Subject {
             (Some("BlockUpdated"), _) => of_manager(*ids()?.block?)?,
             (_, Some("SQLExecutionStart")) => {
                 let ids = ids()?;
-                Self::SqlStart(ids.execution?, Box::new(ids.description.unwrap_or_default()))
+                Self::SqlStart(
+                    ids.execution?,
+                    Box::new(ids.description.unwrap_or_default()),
+                )
             }
             (_, Some("SQLExecutionEnd")) => Self::SqlEnd(ids()?.execution?),
-            (_, Some("SQLAdaptiveExecutionUpdate" | "DriverAccumUpdates")) => Self::Sql(ids()?.execution?),
-            _ if name == "org.apache.spark.sql.streaming.StreamingQueryListener$QueryProgressEvent" => {
+            (_, Some("SQLAdaptiveExecutionUpdate" | "DriverAccumUpdates")) => {
+                Self::Sql(ids()?.execution?)
+            }
+            _ if name
+                == "org.apache.spark.sql.streaming.StreamingQueryListener$QueryProgressEvent" =>
+            {
                 Self::Progress(ids()?.progress?)
             }
-            _ => serde_json::from_slice::<IgnoredAny>(line).ok().map(|_| Self::Other)?,
+            _ => serde_json::from_slice::<IgnoredAny>(line)
+                .ok()
+                .map(|_| Self::Other)?,
         })
     }
 
     fn of_event(event: Event) -> Option<Self> {
         Some(match event {
             Event::JobStart(job) => {
-                let name = job.stages.iter().max_by_key(|stage| stage.id).map(|stage| stage.name.clone());
+                let name = job
+                    .stages
+                    .iter()
+                    .max_by_key(|stage| stage.id)
+                    .map(|stage| stage.name.clone());
                 Self::JobStart(Box::new(Job {
                     id: job.id,
                     stages: job.stages.iter().map(|stage| stage.id).collect(),
@@ -148,11 +179,15 @@ impl Subject {
                 }))
             }
             Event::JobEnd(job) => Self::JobEnd(job.id),
-            Event::StageSubmitted(stage) => {
-                Self::StageSubmitted(stage.info.id, stage.info.rdds.iter().map(|rdd| rdd.id).collect())
-            }
+            Event::StageSubmitted(stage) => Self::StageSubmitted(
+                stage.info.id,
+                stage.info.rdds.iter().map(|rdd| rdd.id).collect(),
+            ),
             Event::StageCompleted(stage) => Self::Stage(stage.info.id),
-            Event::TaskStart(task) => Self::TaskStart { stage: task.stage.0, task: task.id },
+            Event::TaskStart(task) => Self::TaskStart {
+                stage: task.stage.0,
+                task: task.id,
+            },
             Event::TaskEnd(end) => Self::Task(end.info.id),
             Event::Unpersist(unpersist) => Self::Rdd(unpersist.rdd),
             _ => return None,

@@ -38,11 +38,16 @@ impl Copies {
     }
 
     fn started(&self, address: &[u8]) -> Option<Started> {
-        lock(&self.started).iter().find(|started| started.address == address).cloned()
+        lock(&self.started)
+            .iter()
+            .find(|started| started.address == address)
+            .cloned()
     }
 
     pub fn find(&self, address: &[u8]) -> Option<Copy> {
-        self.started(address).map(|started| started.download.copy()).or_else(|| Copy::load(address))
+        self.started(address)
+            .map(|started| started.download.copy())
+            .or_else(|| Copy::load(address))
     }
 
     /// Drops a copy that has turned out to be of no use.
@@ -52,19 +57,37 @@ impl Copies {
     }
 
     /// All of a file, of which only what its copy lacks is asked for.
-    pub fn fetch(&self, link: &Link, address: Vec<u8>, wanted: Wanted) -> io::Result<Arc<dyn Blob>> {
+    pub fn fetch(
+        &self,
+        link: &Link,
+        address: Vec<u8>,
+        wanted: Wanted,
+    ) -> io::Result<Arc<dyn Blob>> {
         let look = self.looks.load(Relaxed);
-        let is_version = |copy: &Copy| wanted.meta.version.is_some() && copy.record.meta.version == wanted.meta.version;
-        if let Some(Started { after_look, download, .. }) = self.started(&address)
+        let is_version = |copy: &Copy| {
+            wanted.meta.version.is_some() && copy.record.meta.version == wanted.meta.version
+        };
+        if let Some(Started {
+            after_look,
+            download,
+            ..
+        }) = self.started(&address)
             && let copy = download.copy()
             && (is_version(&copy) || (after_look == look && copy.record.meta == wanted.meta))
         {
             return download.open();
         }
         // Spark renames a log when it closes it.
-        let copy = match self.find(&address).or_else(|| self.find(&[&address, IN_PROGRESS.as_bytes()].concat())) {
+        let copy = match self
+            .find(&address)
+            .or_else(|| self.find(&[&address, IN_PROGRESS.as_bytes()].concat()))
+        {
             Some(copy) if is_version(&copy) => copy,
-            Some(copy) if copy.record.complete && copy.record.meta == wanted.meta && link.outage().is_some() => {
+            Some(copy)
+                if copy.record.complete
+                    && copy.record.meta == wanted.meta
+                    && link.outage().is_some() =>
+            {
                 return Ok(copy.blob());
             }
             Some(copy) if is_start_of(link, &copy, &wanted)? => aimed_at(copy, &wanted),
@@ -76,7 +99,11 @@ impl Copies {
         let download = Download::new(link.clone(), address.clone(), wanted, copy);
         let mut started = lock(&self.started);
         started.retain(|started| started.address != address);
-        started.push_back(Started { address, after_look: look, download: download.clone() });
+        started.push_back(Started {
+            address,
+            after_look: look,
+            download: download.clone(),
+        });
         if started.len() > MOST_DOWNLOADS {
             started.pop_front();
         }
@@ -96,7 +123,12 @@ fn is_start_of(link: &Link, copy: &Copy, wanted: &Wanted) -> io::Result<bool> {
     let is_rewritten = was.version.is_some() && now.version.is_some() && was.size == now.size;
     let has_shrunk = link.protocol.is_size_exact(now) && now.size < held;
     let can_grow = copy.record.growing && copy.is_last_writer() && link.protocol.has_ranges();
-    let is_same =
-        |range: Range<u64>| io::Result::Ok(range.is_empty() || link.read(wanted, range.clone())? == copy.range(range)?);
-    Ok(can_grow && !is_rewritten && !has_shrunk && is_same(0..held.min(END_BYTES))? && is_same(copy.tail())?)
+    let is_same = |range: Range<u64>| {
+        io::Result::Ok(range.is_empty() || link.read(wanted, range.clone())? == copy.range(range)?)
+    };
+    Ok(can_grow
+        && !is_rewritten
+        && !has_shrunk
+        && is_same(0..held.min(END_BYTES))?
+        && is_same(copy.tail())?)
 }

@@ -51,29 +51,64 @@ impl Copy {
             let (file, name) = cache.begin().ok()?.into_parts();
             let entry = [address, name.as_os_str().as_encoded_bytes()].concat();
             // One that is too large loses its name at once, but stays on the cache's disk.
-            let path = cache.path(Kind::Fetched, &entry, true).ok().filter(|_| meta.size <= cache.capacity);
-            Some((file, path.and_then(|path| name.persist(path).ok()).map(|()| entry)))
+            let path = cache
+                .path(Kind::Fetched, &entry, true)
+                .ok()
+                .filter(|_| meta.size <= cache.capacity);
+            Some((
+                file,
+                path.and_then(|path| name.persist(path).ok())
+                    .map(|()| entry),
+            ))
         });
         let (file, entry) = match in_cache {
             Some(in_cache) => in_cache,
-            None => (tempfile::tempfile().map_err(|error| no_room(error, false))?, None),
+            None => (
+                tempfile::tempfile().map_err(|error| no_room(error, false))?,
+                None,
+            ),
         };
         let (meta, fetched_at) = (meta.clone(), units::now());
-        let record = Record { entry, meta, held: 0, complete: false, growing: false, fetched_at, tail_hash: 0 };
-        Ok(Self { file: Arc::new(Mutex::new(file)), record })
+        let record = Record {
+            entry,
+            meta,
+            held: 0,
+            complete: false,
+            growing: false,
+            fetched_at,
+            tail_hash: 0,
+        };
+        Ok(Self {
+            file: Arc::new(Mutex::new(file)),
+            record,
+        })
     }
 
     pub fn load(address: &[u8]) -> Option<Self> {
         let cache = settings().cache.as_ref()?;
         let (record, _): (Record, _) = cache.load(Kind::Remote, &record_key(address))?;
-        let file = cache.open_to_extend(Kind::Fetched, record.entry.as_ref()?).ok()?;
-        let copy = Self { file: Arc::new(Mutex::new(file)), record };
+        let file = cache
+            .open_to_extend(Kind::Fetched, record.entry.as_ref()?)
+            .ok()?;
+        let copy = Self {
+            file: Arc::new(Mutex::new(file)),
+            record,
+        };
         (copy.tail_hash().ok()? == copy.record.tail_hash).then_some(copy)
     }
 
     pub fn save(&self, address: &[u8]) {
-        if let (Some(cache), Some(_), Ok(tail_hash)) = (&settings().cache, &self.record.entry, self.tail_hash()) {
-            cache.store(Kind::Remote, &record_key(address), &Record { tail_hash, ..self.record.clone() });
+        if let (Some(cache), Some(_), Ok(tail_hash)) =
+            (&settings().cache, &self.record.entry, self.tail_hash())
+        {
+            cache.store(
+                Kind::Remote,
+                &record_key(address),
+                &Record {
+                    tail_hash,
+                    ..self.record.clone()
+                },
+            );
         }
     }
 
@@ -86,7 +121,9 @@ impl Copy {
 
     /// False once another run has added to the same file, whose bytes must then be left alone.
     pub fn is_last_writer(&self) -> bool {
-        lock(&self.file).metadata().is_ok_and(|metadata| metadata.len() == self.record.held)
+        lock(&self.file)
+            .metadata()
+            .is_ok_and(|metadata| metadata.len() == self.record.held)
     }
 
     pub fn tail(&self) -> Range<u64> {
@@ -94,7 +131,8 @@ impl Copy {
     }
 
     fn tail_hash(&self) -> io::Result<u64> {
-        self.range(self.tail()).map(|tail| XxHash3_64::oneshot(&tail))
+        self.range(self.tail())
+            .map(|tail| XxHash3_64::oneshot(&tail))
     }
 
     pub fn range(&self, range: Range<u64>) -> io::Result<Bytes> {
@@ -103,8 +141,12 @@ impl Copy {
 
     pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
         let mut file = lock(&self.file);
-        let written = file.seek(SeekFrom::Start(self.record.held)).and_then(|_| file.write_all(bytes));
-        written.map_err(|error| no_room(error, settings().cache.is_some())).inspect_err(|_| self.discard())?;
+        let written = file
+            .seek(SeekFrom::Start(self.record.held))
+            .and_then(|_| file.write_all(bytes));
+        written
+            .map_err(|error| no_room(error, settings().cache.is_some()))
+            .inspect_err(|_| self.discard())?;
         self.record.held += bytes.len() as u64;
         Ok(())
     }
@@ -112,7 +154,11 @@ impl Copy {
     /// What it holds now.
     pub fn blob(&self) -> Arc<dyn Blob> {
         match mapped(&lock(&self.file)) {
-            Some(whole) => Arc::new(Part { whole, start: 0, size: self.record.held }),
+            Some(whole) => Arc::new(Part {
+                whole,
+                start: 0,
+                size: self.record.held,
+            }),
             None => Arc::new(self.clone()),
         }
     }
@@ -134,5 +180,7 @@ fn no_room(error: io::Error, in_cache: bool) -> io::Error {
         None => (std::env::temp_dir(), "TMPDIR"),
     };
     let directory = directory.display();
-    io::Error::other(format!("its copy cannot be written to {directory} ({error}); make room, or set {variable}"))
+    io::Error::other(format!(
+        "its copy cannot be written to {directory} ({error}); make room, or set {variable}"
+    ))
 }

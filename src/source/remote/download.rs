@@ -42,8 +42,19 @@ struct State {
 impl Download {
     /// `copy` holds the start of what is wanted, or all of it.
     pub fn new(link: Link, address: Vec<u8>, wanted: Wanted, copy: Copy) -> Arc<Self> {
-        let state = Mutex::new(State { copy, running: false, readers: 0, failure: None });
-        Arc::new(Self { link, address, wanted, state, changed: Condvar::new() })
+        let state = Mutex::new(State {
+            copy,
+            running: false,
+            readers: 0,
+            failure: None,
+        });
+        Arc::new(Self {
+            link,
+            address,
+            wanted,
+            state,
+            changed: Condvar::new(),
+        })
     }
 
     pub fn copy(&self) -> Copy {
@@ -68,15 +79,18 @@ impl Download {
     fn run(&self) {
         let mut copy = self.copy();
         loop {
-            let filled = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.fill(&mut copy)));
-            let filled = filled.unwrap_or_else(|_| Err(io::Error::other("the protocol's library failed")));
+            let filled =
+                std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.fill(&mut copy)));
+            let filled =
+                filled.unwrap_or_else(|_| Err(io::Error::other("the protocol's library failed")));
             copy.record.complete = matches!(filled, Ok(true));
             copy.record.fetched_at = crate::units::now();
             // Before readers hear of the end, since the process may be over soon after.
             copy.save(&self.address);
             let mut state = lock(&self.state);
             if !(matches!(filled, Ok(false)) && state.readers > 0) {
-                (state.copy, state.running, state.failure) = (copy, false, filled.as_ref().err().map(Failure::of));
+                (state.copy, state.running, state.failure) =
+                    (copy, false, filled.as_ref().err().map(Failure::of));
                 return self.changed.notify_all();
             }
         }
@@ -85,7 +99,11 @@ impl Download {
     /// Says whether it reached the end, rather than running out of readers.
     fn fill(&self, copy: &mut Copy) -> io::Result<bool> {
         let Self { link, wanted, .. } = self;
-        let end = if link.protocol.is_size_exact(&wanted.meta) { wanted.meta.size } else { TO_THE_END };
+        let end = if link.protocol.is_size_exact(&wanted.meta) {
+            wanted.meta.size
+        } else {
+            TO_THE_END
+        };
         if copy.record.held == end {
             return Ok(true);
         }
@@ -111,10 +129,20 @@ impl Download {
                 self.changed.notify_all();
                 Ok(is_read)
             })?;
-            if is_read && !overlap.is_empty() { Err(replaced()) } else { Ok(is_vouched_for) }
+            if is_read && !overlap.is_empty() {
+                Err(replaced())
+            } else {
+                Ok(is_vouched_for)
+            }
         })?;
-        if is_read && !is_vouched_for && wanted.access == Access::Finished && wanted.meta.version.is_some() {
-            link.stat(&wanted.path).and_then(|now| wanted.check(&now)).inspect_err(|_| copy.discard())?;
+        if is_read
+            && !is_vouched_for
+            && wanted.access == Access::Finished
+            && wanted.meta.version.is_some()
+        {
+            link.stat(&wanted.path)
+                .and_then(|now| wanted.check(&now))
+                .inspect_err(|_| copy.discard())?;
         }
         Ok(is_read)
     }
@@ -126,7 +154,9 @@ struct Arriving(Arc<Download>);
 impl Arriving {
     fn filled_to(&self, end: u64) -> io::Result<MutexGuard<'_, State>> {
         let is_short = |state: &State| state.copy.record.held < end;
-        let waited = self.0.changed.wait_while(lock(&self.0.state), |state| state.running && is_short(state));
+        let waited = self.0.changed.wait_while(lock(&self.0.state), |state| {
+            state.running && is_short(state)
+        });
         let state = waited.unwrap_or_else(PoisonError::into_inner);
         match state.failure.as_ref().filter(|_| is_short(&state)) {
             Some(failure) => Err(failure.error()),
@@ -137,7 +167,10 @@ impl Arriving {
 
 impl Blob for Arriving {
     fn read(&self, at: u64, length: usize) -> io::Result<Bytes> {
-        let copy = self.filled_to(at.saturating_add(length as u64))?.copy.clone();
+        let copy = self
+            .filled_to(at.saturating_add(length as u64))?
+            .copy
+            .clone();
         copy.read(at, length)
     }
 
@@ -146,7 +179,10 @@ impl Blob for Arriving {
     }
 
     fn verify(&self) -> io::Result<()> {
-        lock(&self.0.state).failure.as_ref().map_or(Ok(()), |failure| Err(failure.error()))
+        lock(&self.0.state)
+            .failure
+            .as_ref()
+            .map_or(Ok(()), |failure| Err(failure.error()))
     }
 }
 

@@ -26,7 +26,8 @@ const MOST_UNPACKED: usize = 64;
 pub fn locate(address: &Address, http: Arc<Http>) -> Result<Node> {
     let cannot_open = || format!("cannot open {}{}", address.server(), address.path);
     let link = Link::new(http.clone(), address.secrets());
-    let server = |scope| History::open(&link, Rest::new(&http, scope), address).with_context(cannot_open);
+    let server =
+        |scope| History::open(&link, Rest::new(&http, scope), address).with_context(cannot_open);
     let scope = Scope::named_by(&address.path);
     let is_api = scope.as_ref().is_some_and(|scope| scope.is_api);
     match scope.map(server) {
@@ -55,52 +56,100 @@ struct State {
 
 impl History {
     fn open(link: &Link, rest: Rest, address: &Address) -> io::Result<Node> {
-        let (server, rest) = (format!("{}{}", address.server(), rest.scope.prefix), Arc::new(rest));
-        let zips = Arc::new(Remote::new(link.speaking(rest.clone()), server + "/history"));
-        let history = Self { rest, zips, state: Mutex::default(), unpacked: Mutex::default() };
+        let (server, rest) = (
+            format!("{}{}", address.server(), rest.scope.prefix),
+            Arc::new(rest),
+        );
+        let zips = Arc::new(Remote::new(
+            link.speaking(rest.clone()),
+            server + "/history",
+        ));
+        let history = Self {
+            rest,
+            zips,
+            state: Mutex::default(),
+            unpacked: Mutex::default(),
+        };
         *lock(&history.state) = history.ask()?;
-        Ok(Node { store: Arc::new(history), path: "/".into(), meta: directory() })
+        Ok(Node {
+            store: Arc::new(history),
+            path: "/".into(),
+            meta: directory(),
+        })
     }
 
     fn ask(&self) -> io::Result<State> {
         let scope = &self.rest.scope;
         let key = |app: Option<&str>| self.zips.key(&format!("?{}", app.unwrap_or_default()));
-        let (listed_at, mut attempts) = match self.zips.link.call(|| self.rest.attempts(scope.app.as_deref())) {
+        let (listed_at, mut attempts) = match self
+            .zips
+            .link
+            .call(|| self.rest.attempts(scope.app.as_deref()))
+        {
             Ok(attempts) => {
                 offline::remember(&key(scope.app.as_deref()), &attempts);
                 (crate::units::now(), attempts)
             }
             Err(error) if is_passing(&error) => {
-                let lists = [scope.app.as_deref(), None].map(|app| offline::recall::<Vec<Attempt>>(&key(app)));
-                let lists = lists.into_iter().flatten().filter(|(_, list)| list.iter().any(|one| scope.holds(one)));
+                let lists = [scope.app.as_deref(), None]
+                    .map(|app| offline::recall::<Vec<Attempt>>(&key(app)));
+                let lists = lists
+                    .into_iter()
+                    .flatten()
+                    .filter(|(_, list)| list.iter().any(|one| scope.holds(one)));
                 lists.max_by_key(|(at, _)| *at).ok_or(error)?
             }
             Err(error) => return Err(error),
         };
         attempts.retain(|attempt| scope.holds(attempt));
         if attempts.is_empty() && scope.app.is_some() {
-            return Err(io::Error::new(io::ErrorKind::NotFound, "the server has no such attempt"));
+            return Err(io::Error::new(
+                io::ErrorKind::NotFound,
+                "the server has no such attempt",
+            ));
         }
-        Ok(State { attempts, listed_at, is_stale: false })
+        Ok(State {
+            attempts,
+            listed_at,
+            is_stale: false,
+        })
     }
 
     /// The download of the attempt that a path lies in, and the path's place in it. `None` for the root.
     fn inside(&self, path: &Path) -> io::Result<Option<(Node, Node)>> {
-        let Some((name, rest)) = split(path) else { return Ok(None) };
+        let Some((name, rest)) = split(path) else {
+            return Ok(None);
+        };
         let known = lock(&self.unpacked).get(&name).cloned();
         let (zip, root) = known.map_or_else(|| self.unpack(&name), Ok)?;
         let meta = root.store.stat(&rest)?;
-        Ok(Some((zip, Node { path: rest, meta, ..root })))
+        Ok(Some((
+            zip,
+            Node {
+                path: rest,
+                meta,
+                ..root
+            },
+        )))
     }
 
     fn unpack(&self, name: &str) -> io::Result<(Node, Node)> {
         let path = format!("/{name}");
-        let zip = Node { store: self.zips.clone(), meta: self.zips.stat(path.as_ref())?, path: path.clone().into() };
-        let blob = self.zips.clone().open(zip.path(), &zip.meta, Access::Finished)?;
+        let zip = Node {
+            store: self.zips.clone(),
+            meta: self.zips.stat(path.as_ref())?,
+            path: path.clone().into(),
+        };
+        let blob = self
+            .zips
+            .clone()
+            .open(zip.path(), &zip.meta, Access::Finished)?;
         blob.size()?;
         let Ok(Contents::Bundle(root, None)) = unwrap(&zip, Access::Finished) else {
             self.zips.copies.forget(&self.zips.key(&path));
-            return Err(io::Error::other("what the server sent is not a whole zip of its log"));
+            return Err(io::Error::other(
+                "what the server sent is not a whole zip of its log",
+            ));
         };
         let mut unpacked = lock(&self.unpacked);
         if unpacked.len() >= MOST_UNPACKED {
@@ -126,10 +175,16 @@ fn has_no_files() -> io::Error {
 
 impl Store for History {
     fn stat(&self, path: &Path) -> io::Result<Meta> {
-        Ok(self.inside(path)?.map_or_else(directory, |(_, node)| node.meta))
+        Ok(self
+            .inside(path)?
+            .map_or_else(directory, |(_, node)| node.meta))
     }
 
-    fn list(&self, path: &Path, found: &mut dyn FnMut(OsString, io::Result<Meta>) -> bool) -> io::Result<()> {
+    fn list(
+        &self,
+        path: &Path,
+        found: &mut dyn FnMut(OsString, io::Result<Meta>) -> bool,
+    ) -> io::Result<()> {
         let (_, node) = self.inside(path)?.ok_or_else(has_no_files)?;
         node.store.list(&node.path, found)
     }
@@ -137,7 +192,11 @@ impl Store for History {
     /// An attempt itself reads as its zip.
     fn open(self: Arc<Self>, path: &Path, _: &Meta, access: Access) -> io::Result<Arc<dyn Blob>> {
         let (zip, node) = self.inside(path)?.ok_or_else(has_no_files)?;
-        let (node, access) = if node.is_directory() { (zip, Access::Finished) } else { (node, access) };
+        let (node, access) = if node.is_directory() {
+            (zip, Access::Finished)
+        } else {
+            (node, access)
+        };
         node.store.open(&node.path, &node.meta, access)
     }
 
@@ -174,7 +233,12 @@ impl Store for History {
 
     fn notice(&self, path: &Path, _: &Meta) -> Option<String> {
         let of_copy = split(path).and_then(|(name, _)| lock(&self.unpacked).get(&name)?.0.notice());
-        of_copy.or_else(|| Some(offline::notice(&self.zips.link.outage()?, lock(&self.state).listed_at)))
+        of_copy.or_else(|| {
+            Some(offline::notice(
+                &self.zips.link.outage()?,
+                lock(&self.state).listed_at,
+            ))
+        })
     }
 
     fn is_history_server(&self) -> bool {

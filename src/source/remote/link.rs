@@ -15,7 +15,11 @@ use super::settings::runtime;
 use crate::source::{Access, Meta};
 
 /// The pauses between tries.
-const BACK_OFF: [Duration; 3] = [Duration::from_millis(100), Duration::from_millis(400), Duration::from_millis(1600)];
+const BACK_OFF: [Duration; 3] = [
+    Duration::from_millis(100),
+    Duration::from_millis(400),
+    Duration::from_millis(1600),
+];
 /// After all tries have failed, requests fail at once for this long, so that a walk does not wait at every file.
 const REST: Duration = Duration::from_secs(3);
 
@@ -42,21 +46,32 @@ pub struct Link {
 
 impl Link {
     pub fn new(protocol: Arc<dyn Protocol>, secrets: Vec<String>) -> Self {
-        Self { protocol, secrets: secrets.into(), outage: Arc::default() }
+        Self {
+            protocol,
+            secrets: secrets.into(),
+            outage: Arc::default(),
+        }
     }
 
     /// Another protocol to the same server.
     pub fn speaking(&self, protocol: Arc<dyn Protocol>) -> Self {
-        Self { protocol, ..self.clone() }
+        Self {
+            protocol,
+            ..self.clone()
+        }
     }
 
     /// Why the server cannot be reached, if the last request found it so.
     pub fn outage(&self) -> Option<io::Error> {
-        lock(&self.outage).as_ref().map(|(_, failure)| failure.error())
+        lock(&self.outage)
+            .as_ref()
+            .map(|(_, failure)| failure.error())
     }
 
     fn redacted(&self, error: io::Error) -> io::Error {
-        let message = self.secrets.iter().fold(error.to_string(), |text, secret| text.replace(secret, "***"));
+        let message = self.secrets.iter().fold(error.to_string(), |text, secret| {
+            text.replace(secret, "***")
+        });
         io::Error::new(error.kind(), message)
     }
 
@@ -82,11 +97,18 @@ impl Link {
             };
             std::thread::sleep(*pause);
             // Silence has taken long already, so it gets one more try only.
-            failures = if error.kind() == ErrorKind::TimedOut { BACK_OFF.len() } else { failures + 1 };
+            failures = if error.kind() == ErrorKind::TimedOut {
+                BACK_OFF.len()
+            } else {
+                failures + 1
+            };
         }
     }
 
-    pub fn call<T, F: Future<Output = io::Result<T>>>(&self, request: impl Fn() -> F) -> io::Result<T> {
+    pub fn call<T, F: Future<Output = io::Result<T>>>(
+        &self,
+        request: impl Fn() -> F,
+    ) -> io::Result<T> {
         self.persist(|_| runtime()?.block_on(request()))
     }
 
@@ -99,10 +121,18 @@ impl Link {
         let (mut entries, mut from, mut seen) = (Vec::new(), None::<String>, FxHashSet::default());
         loop {
             let page = self.call(|| self.protocol.list(path, from.as_deref()))?;
-            entries.extend(page.entries.into_iter().filter(|(name, _)| is_plain_name(name)));
+            entries.extend(
+                page.entries
+                    .into_iter()
+                    .filter(|(name, _)| is_plain_name(name)),
+            );
             match page.next {
                 Some(next) if seen.insert(next.clone()) => from = Some(next),
-                Some(_) => return Err(io::Error::other("the server's listing goes round in a circle")),
+                Some(_) => {
+                    return Err(io::Error::other(
+                        "the server's listing goes round in a circle",
+                    ));
+                }
                 None => break,
             }
         }
@@ -119,16 +149,24 @@ impl Link {
         mut take: impl FnMut(Bytes) -> io::Result<bool>,
     ) -> io::Result<bool> {
         let runtime = runtime()?;
-        let mut body = runtime.block_on(self.protocol.get(&wanted.path, &wanted.meta, range.clone()))?;
+        let mut body =
+            runtime.block_on(self.protocol.get(&wanted.path, &wanted.meta, range.clone()))?;
         if body.start > range.start {
-            return Err(io::Error::other("the server sent another range than was asked for"));
+            return Err(io::Error::other(
+                "the server sent another range than was asked for",
+            ));
         }
         body.now.as_ref().map_or(Ok(()), |now| wanted.check(now))?;
         let mut at = body.start;
         while at < range.end {
-            let Some(mut chunk) = runtime.block_on(in_time(body.chunks.next()))?.transpose()? else {
+            let Some(mut chunk) = runtime.block_on(in_time(body.chunks.next()))?.transpose()?
+            else {
                 let may_end = range.end == TO_THE_END || !self.protocol.is_size_exact(&wanted.meta);
-                return if may_end { Ok(body.now.is_some()) } else { Err(cut(format!("it ended at byte {at}"))) };
+                return if may_end {
+                    Ok(body.now.is_some())
+                } else {
+                    Err(cut(format!("it ended at byte {at}")))
+                };
             };
             let (start, length) = (at, chunk.len() as u64);
             at += length;
@@ -151,14 +189,22 @@ impl Link {
                 *headway = true;
                 Ok(true)
             };
-            if rest.is_empty() { Ok(true) } else { self.stream(wanted, rest, take) }
+            if rest.is_empty() {
+                Ok(true)
+            } else {
+                self.stream(wanted, rest, take)
+            }
         })?;
         Ok(bytes.into())
     }
 }
 
 fn is_plain_name(name: &str) -> bool {
-    let separators: &[char] = if cfg!(windows) { &['/', '\0', '\\', ':'] } else { &['/', '\0'] };
+    let separators: &[char] = if cfg!(windows) {
+        &['/', '\0', '\\', ':']
+    } else {
+        &['/', '\0']
+    };
     !matches!(name, "" | "." | "..") && !name.contains(separators)
 }
 
@@ -176,6 +222,10 @@ impl Wanted {
         let has_grown = self.access != Access::Finished && now.size > self.meta.size;
         let differs = self.meta.version.is_some() && now.version != self.meta.version;
         let is_resized = self.meta.size > 0 && now.size > 0 && now.size != self.meta.size;
-        if (differs || is_resized) && !has_grown { Err(replaced()) } else { Ok(()) }
+        if (differs || is_resized) && !has_grown {
+            Err(replaced())
+        } else {
+            Ok(())
+        }
     }
 }

@@ -36,15 +36,21 @@ use super::Node;
 /// `None` where the source is local.
 pub fn locate(source: &OsStr) -> Option<Result<Node>> {
     let address = Address::parse(source)?;
-    Some(connect(&address).with_context(|| format!("cannot open {}", shareable(source))).and_then(|way| match way {
-        Way::Web(http) => history::locate(&address, http),
-        Way::Tree(protocol) => {
-            let link = Link::new(protocol.clone(), address.secrets());
-            let node = Arc::new(Remote::new(link, address.server()).with_pattern(&address.path)).node(&address.path);
-            protocol.stop_prompting();
-            node
-        }
-    }))
+    Some(
+        connect(&address)
+            .with_context(|| format!("cannot open {}", shareable(source)))
+            .and_then(|way| match way {
+                Way::Web(http) => history::locate(&address, http),
+                Way::Tree(protocol) => {
+                    let link = Link::new(protocol.clone(), address.secrets());
+                    let node =
+                        Arc::new(Remote::new(link, address.server()).with_pattern(&address.path))
+                            .node(&address.path);
+                    protocol.stop_prompting();
+                    node
+                }
+            }),
+    )
 }
 
 enum Way {

@@ -19,9 +19,16 @@ pub fn remember(address: &[u8], listing: &impl Serialize) {
 
 /// The listing, and when it was made.
 pub fn recall<T: DeserializeOwned>(address: &[u8]) -> Option<(i64, T)> {
-    settings().cache.as_ref()?.load(Kind::Remote, &key(address)).map(|(listing, _)| listing)
+    settings()
+        .cache
+        .as_ref()?
+        .load(Kind::Remote, &key(address))
+        .map(|(listing, _)| listing)
 }
 
 pub fn notice(why: &std::io::Error, fetched_at: i64) -> String {
-    format!("the server is unreachable; this is the copy fetched at {} ({why})", Zone::UTC.labelled(fetched_at))
+    format!(
+        "the server is unreachable; this is the copy fetched at {} ({why})",
+        Zone::UTC.labelled(fetched_at)
+    )
 }

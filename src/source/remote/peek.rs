@@ -24,13 +24,23 @@ pub struct Peek {
 
 impl Peek {
     pub fn new(remote: Arc<Remote>, wanted: Wanted) -> Self {
-        Self { remote, wanted, held: Mutex::default(), whole: OnceLock::new() }
+        Self {
+            remote,
+            wanted,
+            held: Mutex::default(),
+            whole: OnceLock::new(),
+        }
     }
 
     /// A server that has no ranges sends all of the file anyway, so it is asked only once.
     fn whole(&self) -> Option<io::Result<Arc<dyn Blob>>> {
-        let fetch = || self.remote.fetch(self.wanted.clone()).map(|blob| self.whole.get_or_init(|| blob).clone());
-        (!self.remote.link.protocol.has_ranges()).then(|| self.whole.get().cloned().map_or_else(fetch, Ok))
+        let fetch = || {
+            self.remote
+                .fetch(self.wanted.clone())
+                .map(|blob| self.whole.get_or_init(|| blob).clone())
+        };
+        (!self.remote.link.protocol.has_ranges())
+            .then(|| self.whole.get().cloned().map_or_else(fetch, Ok))
     }
 }
 
@@ -40,7 +50,11 @@ impl Blob for Peek {
             return whole?.read(at, length);
         }
         let link = &self.remote.link;
-        let size = if link.protocol.is_size_exact(&self.wanted.meta) { self.wanted.meta.size } else { u64::MAX };
+        let size = if link.protocol.is_size_exact(&self.wanted.meta) {
+            self.wanted.meta.size
+        } else {
+            u64::MAX
+        };
         let range = clamp(at, length, size);
         if range.is_empty() {
             return Ok(Bytes::new());
@@ -53,15 +67,22 @@ impl Blob for Peek {
         }
         let end = *start + bytes.len() as u64;
         if end < range.end {
-            let more = link.read(&self.wanted, end..range.end.max(end + LEAST_BYTES).min(size))?;
+            let more = link.read(
+                &self.wanted,
+                end..range.end.max(end + LEAST_BYTES).min(size),
+            )?;
             // Reading on through a file must not pile all of it up.
             let passed = if is_in_head { 0 } else { at - *start };
-            (*start, *bytes) = (*start + passed, [&bytes[passed as usize..], &more].concat().into());
+            (*start, *bytes) = (
+                *start + passed,
+                [&bytes[passed as usize..], &more].concat().into(),
+            );
         }
         Blob::read(bytes, at - *start, length)
     }
 
     fn size(&self) -> io::Result<u64> {
-        self.whole().map_or(Ok(self.wanted.meta.size), |whole| whole?.size())
+        self.whole()
+            .map_or(Ok(self.wanted.meta.size), |whole| whole?.size())
     }
 }

@@ -65,16 +65,25 @@ pub struct Body {
 /// Whether the same request may succeed later.
 pub fn is_passing(error: &io::Error) -> bool {
     use ErrorKind::*;
-    matches!(error.kind(), TimedOut | NotConnected | ConnectionReset | ResourceBusy)
+    matches!(
+        error.kind(),
+        TimedOut | NotConnected | ConnectionReset | ResourceBusy
+    )
 }
 
 pub fn cut(why: impl std::fmt::Display) -> io::Error {
-    io::Error::new(ErrorKind::ConnectionReset, format!("the transfer was cut ({why})"))
+    io::Error::new(
+        ErrorKind::ConnectionReset,
+        format!("the transfer was cut ({why})"),
+    )
 }
 
 pub fn silent() -> io::Error {
     let timeout = crate::units::duration(settings().timeout.as_millis() as i64);
-    io::Error::new(ErrorKind::TimedOut, format!("the server was silent for {timeout}; EMBERLOG_TIMEOUT allows more"))
+    io::Error::new(
+        ErrorKind::TimedOut,
+        format!("the server was silent for {timeout}; EMBERLOG_TIMEOUT allows more"),
+    )
 }
 
 pub fn replaced() -> io::Error {
@@ -82,17 +91,27 @@ pub fn replaced() -> io::Error {
 }
 
 pub async fn in_time<T>(future: impl Future<Output = T>) -> io::Result<T> {
-    tokio::time::timeout(settings().timeout, future).await.map_err(|_| silent())
+    tokio::time::timeout(settings().timeout, future)
+        .await
+        .map_err(|_| silent())
 }
 
 pub fn directory() -> Meta {
-    Meta { kind: Kind::Directory, ..Meta::default() }
+    Meta {
+        kind: Kind::Directory,
+        ..Meta::default()
+    }
 }
 
 /// A file whose `stamp` and size together change with every write.
 pub fn file(size: u64, modified: Option<i64>, stamp: Option<&str>) -> Meta {
     let version = stamp.map(|stamp| XxHash3_64::oneshot_with_seed(size, stamp.as_bytes()));
-    Meta { size, modified, version, ..Meta::default() }
+    Meta {
+        size,
+        modified,
+        version,
+        ..Meta::default()
+    }
 }
 
 /// Whether a time in whole seconds is old enough that another write would have to change it.
@@ -101,7 +120,10 @@ pub fn is_settled(modified: i64, now: i64) -> bool {
 }
 
 pub fn identity(name: &[u8]) -> Option<(u64, u64)> {
-    Some((XxHash3_64::oneshot_with_seed(1, name), XxHash3_64::oneshot_with_seed(2, name)))
+    Some((
+        XxHash3_64::oneshot_with_seed(1, name),
+        XxHash3_64::oneshot_with_seed(2, name),
+    ))
 }
 
 pub fn join(directory: &str, name: &str) -> String {

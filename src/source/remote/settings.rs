@@ -21,7 +21,12 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { cache: None, ca_file: None, timeout: Duration::from_secs(30), credentials: String::new() }
+        Self {
+            cache: None,
+            ca_file: None,
+            timeout: Duration::from_secs(30),
+            credentials: String::new(),
+        }
     }
 }
 
@@ -44,9 +49,17 @@ pub(super) fn variable(name: &str) -> Option<String> {
 pub(super) fn runtime() -> std::io::Result<&'static Runtime> {
     static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
         // This fails only where a provider has been installed already.
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds without cmake")]
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but builds without cmake"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()
+        tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(2)
+            .enable_all()
+            .build()
     });
-    RUNTIME.as_ref().map_err(|error| std::io::Error::other(format!("the network threads cannot start: {error}")))
+    RUNTIME.as_ref().map_err(|error| {
+        std::io::Error::other(format!("the network threads cannot start: {error}"))
+    })
 }

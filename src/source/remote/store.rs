@@ -37,18 +37,33 @@ pub struct Remote {
 
 /// A path as protocols take it.
 fn text(path: &Path) -> String {
-    let names: Vec<_> = path.iter().map(OsStr::to_string_lossy).filter(|name| name != "/" && name != "\\").collect();
+    let names: Vec<_> = path
+        .iter()
+        .map(OsStr::to_string_lossy)
+        .filter(|name| name != "/" && name != "\\")
+        .collect();
     format!("/{}", names.join("/"))
 }
 
 impl Remote {
     pub fn new(link: Link, server: String) -> Self {
         let (matches, listings, copies, ahead) = Default::default();
-        Self { link, server, pattern: None, matches, listings, copies, ahead }
+        Self {
+            link,
+            server,
+            pattern: None,
+            matches,
+            listings,
+            copies,
+            ahead,
+        }
     }
 
     pub fn with_pattern(self, path: &str) -> Self {
-        Self { pattern: glob::is_pattern(path).then(|| text(path.as_ref())), ..self }
+        Self {
+            pattern: glob::is_pattern(path).then(|| text(path.as_ref())),
+            ..self
+        }
     }
 
     pub fn node(self: Arc<Self>, path: &str) -> anyhow::Result<Node> {
@@ -60,22 +75,32 @@ impl Remote {
     }
 
     fn identified(&self, path: &str, meta: Meta) -> Meta {
-        Meta { identity: meta.identity.or_else(|| identity(&self.key(path))), ..meta }
+        Meta {
+            identity: meta.identity.or_else(|| identity(&self.key(path))),
+            ..meta
+        }
     }
 
     fn entries(&self, path: &str) -> io::Result<Entries> {
         match self.link.list(path) {
             Ok(entries) => {
                 self.copies.note_look();
-                let identify = |(name, meta): (String, Meta)| (self.identified(&join(path, &name), meta), name);
-                let entries: Entries = entries.into_iter().map(identify).map(|(meta, name)| (name, meta)).collect();
+                let identify = |(name, meta): (String, Meta)| {
+                    (self.identified(&join(path, &name), meta), name)
+                };
+                let entries: Entries = entries
+                    .into_iter()
+                    .map(identify)
+                    .map(|(meta, name)| (name, meta))
+                    .collect();
                 self.listings.seen(self.key(path), &entries);
                 Ok(entries)
             }
             Err(error) if is_passing(&error) => {
                 let mut entries = self.listings.last(&self.key(path)).ok_or(error)?;
                 for (name, meta) in &mut entries {
-                    self.whole_copy(&join(path, name)).inspect(|copy| meta.clone_from(&copy.record.meta));
+                    self.whole_copy(&join(path, name))
+                        .inspect(|copy| meta.clone_from(&copy.record.meta));
                 }
                 Ok(entries)
             }
@@ -86,23 +111,39 @@ impl Remote {
     /// All of a file. The next segment sets out too, so that no reader waits for a request in between.
     pub fn fetch(&self, wanted: Wanted) -> io::Result<Arc<dyn Blob>> {
         let path = PathBuf::from(&wanted.path);
-        let blob = self.copies.fetch(&self.link, self.key(&wanted.path), wanted)?;
-        path.ancestors().skip(1).for_each(|folder| self.listings.keep(&self.key(&text(folder))));
+        let blob = self
+            .copies
+            .fetch(&self.link, self.key(&wanted.path), wanted)?;
+        path.ancestors()
+            .skip(1)
+            .for_each(|folder| self.listings.keep(&self.key(&text(folder))));
         if let Some(next) = self.next_segment(&path) {
             // If this fails, so will the reader's own request, which is the one to say so.
-            *lock(&self.ahead) = self.copies.fetch(&self.link, self.key(&next.path), next).ok();
+            *lock(&self.ahead) = self
+                .copies
+                .fetch(&self.link, self.key(&next.path), next)
+                .ok();
         }
         Ok(blob)
     }
 
     fn next_segment(&self, path: &Path) -> Option<Wanted> {
-        let (folder, name) = (text(path.parent()?), segments::next_name(path.file_name()?.to_str()?)?);
+        let (folder, name) = (
+            text(path.parent()?),
+            segments::next_name(path.file_name()?.to_str()?)?,
+        );
         let (meta, access) = segments::find(&self.listings.last(&self.key(&folder))?, &name)?;
-        Some(Wanted { path: join(&folder, &name), meta, access })
+        Some(Wanted {
+            path: join(&folder, &name),
+            meta,
+            access,
+        })
     }
 
     fn whole_copy(&self, path: &str) -> Option<Copy> {
-        self.copies.find(&self.key(path)).filter(|copy| copy.record.complete)
+        self.copies
+            .find(&self.key(path))
+            .filter(|copy| copy.record.complete)
     }
 }
 
@@ -119,7 +160,10 @@ impl Store for Remote {
         match self.link.stat(&path) {
             Err(error) if is_passing(&error) => {
                 let as_directory = || self.listings.last(&self.key(&path)).map(|_| directory());
-                self.whole_copy(&path).map(|copy| copy.record.meta).or_else(as_directory).ok_or(error)
+                self.whole_copy(&path)
+                    .map(|copy| copy.record.meta)
+                    .or_else(as_directory)
+                    .ok_or(error)
             }
             meta => {
                 self.copies.note_look();
@@ -128,27 +172,52 @@ impl Store for Remote {
         }
     }
 
-    fn list(&self, path: &Path, found: &mut dyn FnMut(OsString, io::Result<Meta>) -> bool) -> io::Result<()> {
+    fn list(
+        &self,
+        path: &Path,
+        found: &mut dyn FnMut(OsString, io::Result<Meta>) -> bool,
+    ) -> io::Result<()> {
         let path = text(path);
         let entries = if self.pattern.as_ref() == Some(&path) {
             let matches = glob::expand(&path, |directory| self.entries(directory))?;
-            lock(&self.matches).extend(matches.iter().filter_map(|(path, meta)| Some((meta.identity?, path.clone()))));
+            lock(&self.matches).extend(
+                matches
+                    .iter()
+                    .filter_map(|(path, meta)| Some((meta.identity?, path.clone()))),
+            );
             matches
         } else {
             self.entries(&path)?
         };
-        entries.into_iter().all(|(path, meta)| found(path.rsplit('/').next().unwrap_or(&path).into(), Ok(meta)));
+        entries
+            .into_iter()
+            .all(|(path, meta)| found(path.rsplit('/').next().unwrap_or(&path).into(), Ok(meta)));
         Ok(())
     }
 
     fn child(&self, directory: &Path, name: &OsStr, meta: &Meta) -> PathBuf {
-        let is_match = self.pattern.as_ref().is_some_and(|pattern| *pattern == text(directory));
-        let real = meta.identity.filter(|_| is_match).and_then(|identity| lock(&self.matches).get(&identity).cloned());
+        let is_match = self
+            .pattern
+            .as_ref()
+            .is_some_and(|pattern| *pattern == text(directory));
+        let real = meta
+            .identity
+            .filter(|_| is_match)
+            .and_then(|identity| lock(&self.matches).get(&identity).cloned());
         real.map_or_else(|| directory.join(name), PathBuf::from)
     }
 
-    fn open(self: Arc<Self>, path: &Path, meta: &Meta, access: Access) -> io::Result<Arc<dyn Blob>> {
-        let wanted = Wanted { path: text(path), meta: meta.clone(), access };
+    fn open(
+        self: Arc<Self>,
+        path: &Path,
+        meta: &Meta,
+        access: Access,
+    ) -> io::Result<Arc<dyn Blob>> {
+        let wanted = Wanted {
+            path: text(path),
+            meta: meta.clone(),
+            access,
+        };
         if access != Access::Peek {
             return self.fetch(wanted);
         }
@@ -186,10 +255,19 @@ impl Store for Remote {
         if let Some(why) = self.link.outage() {
             let path = text(path);
             let fetched_at = self.whole_copy(&path).map(|copy| copy.record.fetched_at);
-            return Some(offline::notice(&why, fetched_at.or_else(|| self.listings.time(&self.key(&path)))?));
+            return Some(offline::notice(
+                &why,
+                fetched_at.or_else(|| self.listings.time(&self.key(&path)))?,
+            ));
         }
-        let capacity = settings().cache.as_ref().map(|cache| cache.capacity).filter(|bytes| *bytes < meta.size)?;
+        let capacity = settings()
+            .cache
+            .as_ref()
+            .map(|cache| cache.capacity)
+            .filter(|bytes| *bytes < meta.size)?;
         let capacity = units::bytes(capacity as i64);
-        Some(format!("it is larger than the cache ({capacity}), so it is not kept; EMBERLOG_CACHE_SIZE allows more"))
+        Some(format!(
+            "it is larger than the cache ({capacity}), so it is not kept; EMBERLOG_CACHE_SIZE allows more"
+        ))
     }
 }

@@ -31,11 +31,15 @@ impl Facts {
             )
         });
         let badge = badge(state);
-        Self::default().styled(format!("{}{}", badge.content, took.unwrap_or_default()), badge.style)
+        Self::default().styled(
+            format!("{}{}", badge.content, took.unwrap_or_default()),
+            badge.style,
+        )
     }
 
     pub fn styled(mut self, fact: impl AsRef<str>, style: Style) -> Self {
-        self.0.push_span(span(format!("{}   ", fact.as_ref()), style));
+        self.0
+            .push_span(span(format!("{}   ", fact.as_ref()), style));
         self
     }
 
@@ -61,16 +65,29 @@ impl Facts {
         } else {
             theme::PLAIN
         };
-        let details = if said.is_empty() { String::new() } else { format!(" ({})", said.join(", ")) };
+        let details = if said.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", said.join(", "))
+        };
         self.styled(units::plural(count, noun) + &details, style)
     }
 
     pub fn tasks(self, planned: i64, tasks: &TaskCounts) -> Self {
-        let done = if tasks.succeeded == planned { 0 } else { tasks.succeeded };
+        let done = if tasks.succeeded == planned {
+            0
+        } else {
+            tasks.succeeded
+        };
         self.counted(
             planned,
             "task",
-            &[(tasks.failed, "failed"), (tasks.killed, "killed"), (tasks.active, "running"), (done, "done")],
+            &[
+                (tasks.failed, "failed"),
+                (tasks.killed, "killed"),
+                (tasks.active, "running"),
+                (done, "done"),
+            ],
         )
     }
 
@@ -84,18 +101,26 @@ impl Facts {
             ("spilled", of(Metric::DiskSpilled)),
             ("wrote", of(Metric::OutputBytes)),
         ];
-        let moved = kinds
-            .into_iter()
-            .filter_map(|(what, measure)| Some((what, measure.total(totals).filter(|bytes| *bytes > 0)?)));
-        moved.fold(self, |facts, (what, bytes)| facts.and(format!("{what} {}", units::bytes(bytes))))
+        let moved = kinds.into_iter().filter_map(|(what, measure)| {
+            Some((what, measure.total(totals).filter(|bytes| *bytes > 0)?))
+        });
+        moved.fold(self, |facts, (what, bytes)| {
+            facts.and(format!("{what} {}", units::bytes(bytes)))
+        })
     }
 }
 
 /// The lines of a heading that say something.
 pub fn heading(lines: impl IntoIterator<Item = Facts>) -> Vec<Line<'static>> {
-    lines.into_iter().map(|facts| facts.0).filter(|line| !line.spans.is_empty()).collect()
+    lines
+        .into_iter()
+        .map(|facts| facts.0)
+        .filter(|line| !line.spans.is_empty())
+        .collect()
 }
 
 pub fn cause(cause: Option<&str>, tone: Tone) -> Facts {
-    cause.into_iter().fold(Facts::default(), |facts, cause| facts.styled(cause, theme::tone(tone).patch(theme::STRONG)))
+    cause.into_iter().fold(Facts::default(), |facts, cause| {
+        facts.styled(cause, theme::tone(tone).patch(theme::STRONG))
+    })
 }

@@ -11,19 +11,41 @@ use crate::tui::theme;
 pub fn page(scene: &Scene, id: i32) -> Result<Page> {
     let snapshot = scene.snapshot()?;
     let app = &snapshot.app;
-    let job = app.job(id).with_context(|| format!("job {id} is not in the log"))?;
+    let job = app
+        .job(id)
+        .with_context(|| format!("job {id} is not in the log"))?;
     let counts = &job.counts;
     let facts = Facts::of(job.status, app.elapsed(job.submitted, job.completed))
-        .counted(job.stage_ids.len(), "stage", &[(counts.failed_stages, "failed"), (counts.skipped_stages, "skipped")])
+        .counted(
+            job.stage_ids.len(),
+            "stage",
+            &[
+                (counts.failed_stages, "failed"),
+                (counts.skipped_stages, "skipped"),
+            ],
+        )
         .tasks(job.planned_tasks - counts.skipped_tasks, &counts.tasks)
         .faint(job.submitted.map(|time| scene.zone.labelled(time)));
     let names = Facts::default()
         .styled(app.text(job.title()), theme::STRONG)
-        .faint(Some(app.mode_of(job)).filter(|mode| *mode != Default::default()).map(|mode| {
-            app.describe_mode(mode) + if mode.streaming_shuffle { ": its stages run together" } else { "" }
-        }))
+        .faint(
+            Some(app.mode_of(job))
+                .filter(|mode| *mode != Default::default())
+                .map(|mode| {
+                    app.describe_mode(mode)
+                        + if mode.streaming_shuffle {
+                            ": its stages run together"
+                        } else {
+                            ""
+                        }
+                }),
+        )
         .faint((job.title() != job.name).then(|| app.text(job.name)))
-        .faint(job.group.filter(|_| job.batch.is_none()).map(|group| format!("group {}", app.text(group))));
+        .faint(
+            job.group
+                .filter(|_| job.batch.is_none())
+                .map(|group| format!("group {}", app.text(group))),
+        );
     let mut panes = vec![
         Pane::of("Stages", snapshot, move |snapshot| {
             table::stages::table(snapshot, table::stages::of_job(&snapshot.app, id))
@@ -34,9 +56,28 @@ pub fn page(scene: &Scene, id: i32) -> Result<Page> {
         panes.push(timeline::of_job(snapshot, id));
     }
     if counts.tasks.failed + counts.tasks.killed > 0 {
-        panes.push(lists::failures_pane(scene, TaskScope { job: Some(id), ..TaskScope::default() })?);
+        panes.push(lists::failures_pane(
+            scene,
+            TaskScope {
+                job: Some(id),
+                ..TaskScope::default()
+            },
+        )?);
     }
-    panes.extend(job.failure.map(|failure| task::error_pane(snapshot, failure)).transpose()?);
-    let related = job.sql_id.map(Link::Query).into_iter().chain([Link::Event(job.line)]).collect();
-    Ok(Page { heading: heading([facts, names, cause(app.cause(job.failure), Tone::Bad)]), panes, related })
+    panes.extend(
+        job.failure
+            .map(|failure| task::error_pane(snapshot, failure))
+            .transpose()?,
+    );
+    let related = job
+        .sql_id
+        .map(Link::Query)
+        .into_iter()
+        .chain([Link::Event(job.line)])
+        .collect();
+    Ok(Page {
+        heading: heading([facts, names, cause(app.cause(job.failure), Tone::Bad)]),
+        panes,
+        related,
+    })
 }

@@ -36,7 +36,16 @@ pub const PALETTE: &str = "palette";
 pub const PROBLEMS: &str = "problems";
 
 pub const DIRECTORY_TABS: &[&str] = &[APPS, RETENTION];
-pub const LOG_TABS: &[&str] = &[OVERVIEW, "jobs", "stages", "sql", "executors", "timeline", "streams", "more"];
+pub const LOG_TABS: &[&str] = &[
+    OVERVIEW,
+    "jobs",
+    "stages",
+    "sql",
+    "executors",
+    "timeline",
+    "streams",
+    "more",
+];
 
 #[derive(PartialEq)]
 pub enum Needs {
@@ -105,7 +114,9 @@ pub fn build(link: &Link, scene: &Scene) -> Result<Page> {
         Link::Rdd(id) => lists::partitions(scene, *id),
         Link::Event(line) => events::one(scene, *line),
         Link::Diff(first, second) => diff::page(scene, [*first, *second]),
-        Link::Source(_) | Link::Log(_) | Link::Entry(_) | Link::Setting(_) => bail!("there is no such view"),
+        Link::Source(_) | Link::Log(_) | Link::Entry(_) | Link::Setting(_) => {
+            bail!("there is no such view")
+        }
     }
 }
 
@@ -113,8 +124,12 @@ pub fn build(link: &Link, scene: &Scene) -> Result<Page> {
 pub fn title(link: &Link, scene: &Scene) -> String {
     let app = scene.snapshot.as_ref().map(|snapshot| &snapshot.app);
     match link {
-        Link::Named(name) | Link::Filtered(name, _) => named(name).map_or(*name, |view| view.title).into(),
-        Link::Folder(_) | Link::Source(_) | Link::Log(_) | Link::Entry(_) | Link::Setting(_) => "Open".into(),
+        Link::Named(name) | Link::Filtered(name, _) => {
+            named(name).map_or(*name, |view| view.title).into()
+        }
+        Link::Folder(_) | Link::Source(_) | Link::Log(_) | Link::Entry(_) | Link::Setting(_) => {
+            "Open".into()
+        }
         Link::Text(title, _) => title.clone(),
         Link::Diff(..) => "Compare".into(),
         Link::Job(id) => format!("Job {id}"),
@@ -124,13 +139,15 @@ pub fn title(link: &Link, scene: &Scene) -> String {
         Link::Task(_, id) => format!("Task {id}"),
         Link::Executor(place) => format!(
             "Executor {}",
-            app.and_then(|app| Some(app.text(app.executors.get(*place as usize)?.id))).unwrap_or("")
+            app.and_then(|app| Some(app.text(app.executors.get(*place as usize)?.id)))
+                .unwrap_or("")
         ),
         Link::Query(id) => format!("Query {id}"),
         Link::Operator(_, id) => format!("Operator {id}"),
-        Link::Stream(place) => {
-            app.and_then(|app| Some(app.text(app.streams.get(*place)?.title()))).unwrap_or("Stream").into()
-        }
+        Link::Stream(place) => app
+            .and_then(|app| Some(app.text(app.streams.get(*place)?.title())))
+            .unwrap_or("Stream")
+            .into(),
         Link::Rdd(id) => format!("RDD {id}"),
         Link::Failure(_) => "Error".into(),
         Link::Event(line) => format!("Line {}", line + 1),
@@ -139,7 +156,9 @@ pub fn title(link: &Link, scene: &Scene) -> String {
 
 pub fn needs_log(link: &Link) -> bool {
     match link {
-        Link::Named(name) | Link::Filtered(name, _) => named(name).is_some_and(|view| view.needs == Needs::Log),
+        Link::Named(name) | Link::Filtered(name, _) => {
+            named(name).is_some_and(|view| view.needs == Needs::Log)
+        }
         Link::Folder(_) | Link::Source(_) | Link::Log(_) | Link::Text(..) | Link::Diff(..) => false,
         _ => true,
     }

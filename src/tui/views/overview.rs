@@ -24,41 +24,86 @@ pub fn page(scene: &Scene) -> Result<Page> {
     } else {
         outcome.verdict.into()
     };
-    let running = app.jobs.iter().filter(|job| job.status == Status::Running).count() as i64;
+    let running = app
+        .jobs
+        .iter()
+        .filter(|job| job.status == Status::Running)
+        .count() as i64;
     let counts = Facts::of(state, app.duration())
         .counted(
             app.jobs.len(),
             "job",
-            &[(outcome.failed_jobs, "failed"), (outcome.cancelled_jobs, "cancelled"), (running, "running")],
+            &[
+                (outcome.failed_jobs, "failed"),
+                (outcome.cancelled_jobs, "cancelled"),
+                (running, "running"),
+            ],
         )
-        .counted(summary.stages, "stage", &[(summary.stage_retries as i64, "retried")])
+        .counted(
+            summary.stages,
+            "stage",
+            &[(summary.stage_retries as i64, "retried")],
+        )
         .counted(
             app.tasks.len(),
             "task",
-            &[(outcome.failed_tasks - summary.resubmitted_tasks, "failed"), (summary.resubmitted_tasks, "resubmitted")],
+            &[
+                (outcome.failed_tasks - summary.resubmitted_tasks, "failed"),
+                (summary.resubmitted_tasks, "resubmitted"),
+            ],
         );
-    let last_event = app.span.filter(|_| app.end.is_none() && !snapshot.partial).map(|(_, last)| {
-        Facts::default()
-            .styled(format!("No end event; the last event was {}", units::ago(scene.now - last)), theme::ACCENT)
-    });
+    let last_event = app
+        .span
+        .filter(|_| app.end.is_none() && !snapshot.partial)
+        .map(|(_, last)| {
+            Facts::default().styled(
+                format!(
+                    "No end event; the last event was {}",
+                    units::ago(scene.now - last)
+                ),
+                theme::ACCENT,
+            )
+        });
     let start = app.start.as_ref();
     let identity = Facts::default()
         .faint(app.id())
-        .faint(start.and_then(|start| start.attempt.as_ref()).map(|attempt| format!("attempt {attempt}")))
+        .faint(
+            start
+                .and_then(|start| start.attempt.as_ref())
+                .map(|attempt| format!("attempt {attempt}")),
+        )
         .faint(start.and_then(|start| start.user.as_deref()))
         .faint(app.started().map(|time| scene.zone.labelled(time)));
     let cause = match (&outcome.cause, outcome.verdict) {
-        (Some(error), Verdict::Succeeded) => {
-            Facts::default().styled(format!("Got over {}", crate::text::fit(error, 69)), theme::tone(Tone::Warning))
-        }
-        (error, verdict) => cause(error.as_deref(), if verdict == Verdict::Failed { Tone::Bad } else { Tone::Warning }),
+        (Some(error), Verdict::Succeeded) => Facts::default().styled(
+            format!("Got over {}", crate::text::fit(error, 69)),
+            theme::tone(Tone::Warning),
+        ),
+        (error, verdict) => cause(
+            error.as_deref(),
+            if verdict == Verdict::Failed {
+                Tone::Bad
+            } else {
+                Tone::Warning
+            },
+        ),
     };
 
     let (for_findings, now) = (snapshot.clone(), scene.now);
     let findings = Pane::new("Findings", move |_, _| {
-        let findings = if for_findings.partial { Vec::new() } else { diagnose(&for_findings, now) };
-        let details = findings.iter().map(|finding| explain(finding, false)).collect();
-        Ok(Content::Table(Rows { details, ..table::findings::table(findings).into() }))
+        let findings = if for_findings.partial {
+            Vec::new()
+        } else {
+            diagnose(&for_findings, now)
+        };
+        let details = findings
+            .iter()
+            .map(|finding| explain(finding, false))
+            .collect();
+        Ok(Content::Table(Rows {
+            details,
+            ..table::findings::table(findings).into()
+        }))
     });
     let nothing = if snapshot.partial {
         "The log is still being read."
@@ -72,25 +117,54 @@ pub fn page(scene: &Scene) -> Result<Page> {
         }));
     }
     let zone = scene.zone.clone();
-    panes.push(Pane::of("Busy cores", snapshot, move |snapshot| busy_cores(snapshot, &zone)));
+    panes.push(Pane::of("Busy cores", snapshot, move |snapshot| {
+        busy_cores(snapshot, &zone)
+    }));
     let longest = Pane::of("Longest stages", snapshot, |snapshot| {
         table::stages::table(
             snapshot,
-            snapshot.app.stages_in_order().filter(|place| snapshot.app.stages[*place as usize].has_run()),
+            snapshot
+                .app
+                .stages_in_order()
+                .filter(|place| snapshot.app.stages[*place as usize].has_run()),
         )
     });
-    panes.push(longest.largest_first("duration").or_else("No stage has run."));
+    panes.push(
+        longest
+            .largest_first("duration")
+            .or_else("No stage has run."),
+    );
     let heading = heading([counts, cause, last_event.unwrap_or_default(), identity]);
-    Ok(Page { heading, panes, related: outcome.job.map(Link::Job).into_iter().collect() })
+    Ok(Page {
+        heading,
+        panes,
+        related: outcome.job.map(Link::Job).into_iter().collect(),
+    })
 }
 
 /// What stands under a finding. The summary is there too, since its row may be too short for it.
 fn explain(finding: &Finding, with_severity: bool) -> Arc<Document> {
-    let (mut document, state) = (Document::default(), table::findings::state(finding.severity));
-    let lead = if with_severity { format!("{} {}  ", theme::symbol(state.0), state.1) } else { String::new() };
-    document
-        .add(&format!("{lead}{} ({})", finding.summary, crate::report::findings::tags(finding)), theme::tone(state.0));
-    finding.evidence.iter().for_each(|evidence| document.add(&format!("· {evidence}"), theme::PLAIN));
+    let (mut document, state) = (
+        Document::default(),
+        table::findings::state(finding.severity),
+    );
+    let lead = if with_severity {
+        format!("{} {}  ", theme::symbol(state.0), state.1)
+    } else {
+        String::new()
+    };
+    document.add(
+        &format!(
+            "{lead}{} ({})",
+            finding.summary,
+            crate::report::findings::tags(finding)
+        ),
+        theme::tone(state.0),
+    );
+    finding
+        .evidence
+        .iter()
+        .for_each(|evidence| document.add(&format!("· {evidence}"), theme::PLAIN));
     document.add(&format!("Try: {}", finding.advice), theme::ACCENT);
     Arc::new(document)
 }
@@ -98,7 +172,13 @@ fn explain(finding: &Finding, with_severity: bool) -> Arc<Document> {
 pub fn findings(scene: &Scene) -> Result<Page> {
     let mut document = Document::default();
     for finding in diagnose(scene.snapshot()?, scene.now) {
-        document.lines.extend(explain(&finding, true).lines.iter().cloned().chain([Default::default()]));
+        document.lines.extend(
+            explain(&finding, true)
+                .lines
+                .iter()
+                .cloned()
+                .chain([Default::default()]),
+        );
     }
     document.add(
         if document.lines.is_empty() {
@@ -113,7 +193,11 @@ pub fn findings(scene: &Scene) -> Result<Page> {
 
 fn busy_cores(snapshot: &Arc<Snapshot>, zone: &Zone) -> Columns {
     let app = &snapshot.app;
-    let (busy, held, period) = (app.busy_slots(), app.held_slots(), (app.started().unwrap_or(0), app.last_time()));
+    let (busy, held, period) = (
+        app.busy_slots(),
+        app.held_slots(),
+        (app.started().unwrap_or(0), app.last_time()),
+    );
     let note = match held.area(period.0, period.1) {
         held_area if held_area > 0.0 => format!(
             "{:.0}% of up to {} held",
@@ -128,7 +212,10 @@ fn busy_cores(snapshot: &Arc<Snapshot>, zone: &Zone) -> Columns {
         behind: Some(Box::new(move |parts| held.means(period, parts))),
         scale: Box::new(|cores| format!("{cores:.0}")),
         axis: Box::new(move |at| {
-            zone.format(period.0 + ((period.1 - period.0) as f64 * at) as i64, if at == 0.0 { "%T %Z" } else { "%T" })
+            zone.format(
+                period.0 + ((period.1 - period.0) as f64 * at) as i64,
+                if at == 0.0 { "%T %Z" } else { "%T" },
+            )
         }),
         note,
         style: theme::ACCENT,

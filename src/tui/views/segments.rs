@@ -13,8 +13,12 @@ use crate::tui::page::{Document, Page, Pane, Scene};
 
 pub fn page(scene: &Scene) -> Result<Page> {
     let snapshot = scene.snapshot()?;
-    let pane = Pane::of("Segments", snapshot, table::segments::table).or_else("Spark has not written a segment yet.");
-    let mut page = Page { heading: heading([Facts::default().and(snapshot.log.show())]), ..Page::of(pane) };
+    let pane = Pane::of("Segments", snapshot, table::segments::table)
+        .or_else("Spark has not written a segment yet.");
+    let mut page = Page {
+        heading: heading([Facts::default().and(snapshot.log.show())]),
+        ..Page::of(pane)
+    };
     if snapshot.log.form == Form::Rolling {
         page.related.push(Link::Setting(keys::MAX_FILES));
         page.panes.extend(compaction_panes(scene)?);
@@ -31,13 +35,17 @@ fn compaction_panes(scene: &Scene) -> Result<Vec<Pane>> {
             return Ok(vec![Pane::ready("Compaction", Document::plain(&why))]);
         }
     };
-    let (log, max_files, made) = (scene.snapshot()?.log.clone(), settings.max_files, OnceLock::new());
+    let (log, max_files, made) = (
+        scene.snapshot()?.log.clone(),
+        settings.max_files,
+        OnceLock::new(),
+    );
     let preview = Arc::new(move |ticket: &Ticket| -> Result<Arc<compaction::Preview>> {
         if let Some(preview) = made.get() {
             return Ok(Arc::clone(preview));
         }
-        let preview =
-            compaction::preview(&log, &settings, &mut |_| ticket.is_wanted())?.context("reading was cancelled")?;
+        let preview = compaction::preview(&log, &settings, &mut |_| ticket.is_wanted())?
+            .context("reading was cancelled")?;
         Ok(made.get_or_init(|| Arc::new(preview)).clone())
     });
     let of_losses = preview.clone();
@@ -46,7 +54,9 @@ fn compaction_panes(scene: &Scene) -> Result<Vec<Pane>> {
             let sentences = preview(ticket)?.sentences().join("\n");
             Ok(Document::plain(&format!("With maxFilesToRetain {max_files}:\n{sentences}")).into())
         }),
-        Pane::new("Would be lost", move |_, ticket| Ok(table::compaction::losses(&*of_losses(ticket)?).into()))
-            .or_else("No job, query or streaming progress."),
+        Pane::new("Would be lost", move |_, ticket| {
+            Ok(table::compaction::losses(&*of_losses(ticket)?).into())
+        })
+        .or_else("No job, query or streaming progress."),
     ])
 }

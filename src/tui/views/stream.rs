@@ -19,18 +19,29 @@ pub fn list(scene: &Scene) -> Result<Page> {
         return page(scene, 0);
     }
     let empty = "No Structured Streaming query ran. Streams of DStreams log only their jobs, and spark.eventLog.excludedPatterns can leave progress out.";
-    Ok(Page::of(Pane::of("Streams", snapshot, streams::runs).or_else(empty)))
+    Ok(Page::of(
+        Pane::of("Streams", snapshot, streams::runs).or_else(empty),
+    ))
 }
 
 /// The greatest value among the batches of each column, so that no spike is lost.
-fn series(stream: &Arc<Stream>, value: fn(&Batch) -> f64) -> Box<dyn Fn(usize) -> Vec<f64> + Send + Sync> {
+fn series(
+    stream: &Arc<Stream>,
+    value: fn(&Batch) -> f64,
+) -> Box<dyn Fn(usize) -> Vec<f64> + Send + Sync> {
     let stream = stream.clone();
     Box::new(move |width| {
         let count = stream.batches.len();
         let of_column = |column: usize| {
-            stream.batches.iter().take((count * (column + 1)).div_ceil(width)).skip(count * column / width)
+            stream
+                .batches
+                .iter()
+                .take((count * (column + 1)).div_ceil(width))
+                .skip(count * column / width)
         };
-        (0..width).map(|column| of_column(column).map(value).fold(0.0, f64::max)).collect()
+        (0..width)
+            .map(|column| of_column(column).map(value).fold(0.0, f64::max))
+            .collect()
     })
 }
 
@@ -53,33 +64,69 @@ fn chart(
                 .map_or(String::new(), |batch| format!("batch {}", batch.id))
         }),
         note,
-        style: if behind.is_some() { theme::ACCENT } else { theme::BAR },
+        style: if behind.is_some() {
+            theme::ACCENT
+        } else {
+            theme::BAR
+        },
     }
 }
 
 /// `add batch 87%, commit offsets 6%`
 fn phase_shares(stream: &Stream) -> String {
-    let total = |phase: usize| stream.batches.iter().map(|batch| batch.phases[phase]).fold(0, i64::saturating_add);
-    let mut totals: Vec<_> = PHASES.into_iter().enumerate().map(|(phase, (_, name))| (total(phase), name)).collect();
+    let total = |phase: usize| {
+        stream
+            .batches
+            .iter()
+            .map(|batch| batch.phases[phase])
+            .fold(0, i64::saturating_add)
+    };
+    let mut totals: Vec<_> = PHASES
+        .into_iter()
+        .enumerate()
+        .map(|(phase, (_, name))| (total(phase), name))
+        .collect();
     totals.sort_by_key(|(total, _)| std::cmp::Reverse(*total));
-    let all = totals.iter().map(|(total, _)| *total).fold(0, i64::saturating_add);
-    let shares = totals
+    let all = totals
         .iter()
-        .take(2)
-        .map(|(total, name)| format!("{} {}", Column::title_of(name).to_lowercase(), units::percent(*total, all)));
-    format!("█ add batch, · all phases: {}", shares.collect::<Vec<_>>().join(", "))
+        .map(|(total, _)| *total)
+        .fold(0, i64::saturating_add);
+    let shares = totals.iter().take(2).map(|(total, name)| {
+        format!(
+            "{} {}",
+            Column::title_of(name).to_lowercase(),
+            units::percent(*total, all)
+        )
+    });
+    format!(
+        "█ add batch, · all phases: {}",
+        shares.collect::<Vec<_>>().join(", ")
+    )
 }
 
 pub fn page(scene: &Scene, place: usize) -> Result<Page> {
     let snapshot = scene.snapshot()?;
     let app = &snapshot.app;
-    let stream = app.streams.get(place).context("that query is not in the log")?;
-    let facts = Facts::of(streams::state(app, stream), app.elapsed(stream.started, stream.ended))
-        .styled(app.text(stream.title()), theme::STRONG)
-        .and(format!("{} batches", units::count(stream.batches.len() as i64)))
-        .and(app.describe_mode(app.stream_mode(stream)));
-    let ends: Vec<_> =
-        stream.sources.iter().chain(&stream.sink).map(|end| crate::text::fit(app.text(*end), 35)).collect();
+    let stream = app
+        .streams
+        .get(place)
+        .context("that query is not in the log")?;
+    let facts = Facts::of(
+        streams::state(app, stream),
+        app.elapsed(stream.started, stream.ended),
+    )
+    .styled(app.text(stream.title()), theme::STRONG)
+    .and(format!(
+        "{} batches",
+        units::count(stream.batches.len() as i64)
+    ))
+    .and(app.describe_mode(app.stream_mode(stream)));
+    let ends: Vec<_> = stream
+        .sources
+        .iter()
+        .chain(&stream.sink)
+        .map(|end| crate::text::fit(app.text(*end), 35))
+        .collect();
     let mut panes = Vec::new();
     if !stream.batches.is_empty() {
         let rate = |value| chart(stream, Unit::Count, "rows a second".into(), value, None);
@@ -98,7 +145,16 @@ pub fn page(scene: &Scene, place: usize) -> Result<Page> {
     }
     if let Some(last) = stream.batches.last().filter(|_| !stream.state.is_empty()) {
         let note = format!("{} now", units::plural(last.state_rows, "row"));
-        panes.push(Pane::ready("State size", chart(stream, Unit::Bytes, note, |batch| batch.state_bytes as f64, None)));
+        panes.push(Pane::ready(
+            "State size",
+            chart(
+                stream,
+                Unit::Bytes,
+                note,
+                |batch| batch.state_bytes as f64,
+                None,
+            ),
+        ));
     }
     if let Some(lag) = stream.batches.last().and_then(Batch::watermark_lag) {
         let lags = chart(
@@ -116,16 +172,32 @@ pub fn page(scene: &Scene, place: usize) -> Result<Page> {
         "No batch has finished."
     };
     panes.push(
-        Pane::of("Batches", snapshot, move |snapshot| streams::batches(snapshot, &[place]))
-            .largest_first("batch_id")
-            .or_else(empty)
-            .focused(),
+        Pane::of("Batches", snapshot, move |snapshot| {
+            streams::batches(snapshot, &[place])
+        })
+        .largest_first("batch_id")
+        .or_else(empty)
+        .focused(),
     );
     if !stream.state.is_empty() {
-        panes.push(Pane::of("State", snapshot, move |snapshot| streams::state_metrics(snapshot, &[place])));
+        panes.push(Pane::of("State", snapshot, move |snapshot| {
+            streams::state_metrics(snapshot, &[place])
+        }));
     }
-    panes.extend(stream.failure.map(|failure| task::error_pane(snapshot, failure)).transpose()?);
-    let heading =
-        heading([facts, Facts::default().faint(Some(ends.join(" → "))), cause(app.cause(stream.failure), Tone::Bad)]);
-    Ok(Page { heading, panes, related: vec![Link::Event(stream.line)] })
+    panes.extend(
+        stream
+            .failure
+            .map(|failure| task::error_pane(snapshot, failure))
+            .transpose()?,
+    );
+    let heading = heading([
+        facts,
+        Facts::default().faint(Some(ends.join(" → "))),
+        cause(app.cause(stream.failure), Tone::Bad),
+    ]);
+    Ok(Page {
+        heading,
+        panes,
+        related: vec![Link::Event(stream.line)],
+    })
 }

@@ -20,14 +20,22 @@ const BLANK: (char, Style) = (' ', theme::PLAIN);
 /// The start and the end of each of `width` cells.
 fn cells((from, to): (i64, i64), width: usize) -> impl Iterator<Item = (f64, f64)> {
     let length = (to - from).max(1) as f64 / width as f64;
-    (0..width).map(move |cell| (from as f64 + length * cell as f64, from as f64 + length * (cell + 1) as f64))
+    (0..width).map(move |cell| {
+        (
+            from as f64 + length * cell as f64,
+            from as f64 + length * (cell + 1) as f64,
+        )
+    })
 }
 
 fn legend(entries: &[((char, Style), &str)]) -> Line<'static> {
     entries
         .iter()
         .flat_map(|((symbol, style), what)| {
-            [span(symbol.to_string(), *style), span(format!(" {what}  "), theme::FAINT)]
+            [
+                span(symbol.to_string(), *style),
+                span(format!(" {what}  "), theme::FAINT),
+            ]
         })
         .collect()
 }
@@ -40,12 +48,26 @@ struct Stretches {
 }
 
 impl Stretches {
-    fn content(snapshot: &Arc<Snapshot>, rows: Vec<Stretch>, cores: Option<(Busy, Busy)>) -> Content {
+    fn content(
+        snapshot: &Arc<Snapshot>,
+        rows: Vec<Stretch>,
+        cores: Option<(Busy, Busy)>,
+    ) -> Content {
         let rows: Arc<[Stretch]> = rows.into();
-        let period =
-            rows.iter().filter_map(|row| row.period).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((0, 1));
+        let period = rows
+            .iter()
+            .filter_map(|row| row.period)
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+            .unwrap_or((0, 1));
         let table = timeline::table(snapshot, rows.clone(), Rank::OnRequest);
-        Content::Table(Rows { lanes: Some(Arc::new(Self { rows, period, cores })), ..table.into() })
+        Content::Table(Rows {
+            lanes: Some(Arc::new(Self {
+                rows,
+                period,
+                cores,
+            })),
+            ..table.into()
+        })
     }
 }
 
@@ -67,9 +89,16 @@ impl Lanes for Stretches {
                 ' ' if held > 0.0 => ('·', theme::FAINT),
                 level => (level, theme::SECOND),
             };
-            return busy.means(period, width).into_iter().zip(held.means(period, width)).map(level).collect();
+            return busy
+                .means(period, width)
+                .into_iter()
+                .zip(held.means(period, width))
+                .map(level)
+                .collect();
         }
-        let Some((start, end)) = row.period.map(|(start, end)| (start as f64, (end as f64).max(start as f64 + 0.01)))
+        let Some((start, end)) = row
+            .period
+            .map(|(start, end)| (start as f64, (end as f64).max(start as f64 + 0.01)))
         else {
             return vec![BLANK; width];
         };
@@ -108,17 +137,28 @@ impl Lanes for Stretches {
 }
 
 pub fn page(scene: &Scene) -> Result<Page> {
-    Ok(Page::of(Pane::of("Timeline", scene.snapshot()?, |snapshot| {
-        let app = &snapshot.app;
-        Stretches::content(snapshot, timeline::of_application(app), Some((app.busy_slots(), app.held_slots())))
-    })))
+    Ok(Page::of(Pane::of(
+        "Timeline",
+        scene.snapshot()?,
+        |snapshot| {
+            let app = &snapshot.app;
+            Stretches::content(
+                snapshot,
+                timeline::of_application(app),
+                Some((app.busy_slots(), app.held_slots())),
+            )
+        },
+    )))
 }
 
 pub fn of_job(snapshot: &Arc<Snapshot>, id: i32) -> Pane {
     Pane::of("Graph", snapshot, move |snapshot| {
         Stretches::content(
             snapshot,
-            snapshot.app.job(id).map_or(Vec::new(), |job| timeline::of_job(&snapshot.app, job)),
+            snapshot
+                .app
+                .job(id)
+                .map_or(Vec::new(), |job| timeline::of_job(&snapshot.app, job)),
             None,
         )
     })
@@ -153,7 +193,8 @@ impl Lanes for Slots {
     /// Each cell shows the phase at its middle, so that many short tasks show each phase in proportion.
     fn paint(&self, row: u32, period: (i64, i64), width: usize) -> Vec<(char, Style)> {
         let (app, rows) = (&self.snapshot.app, &self.slots[row as usize].rows);
-        let launched_by = |time: f64| rows.partition_point(|row| app.task(*row).launched() as f64 <= time);
+        let launched_by =
+            |time: f64| rows.partition_point(|row| app.task(*row).launched() as f64 <= time);
         let paint = |(from, to): (f64, f64)| {
             let near = rows[launched_by(from).saturating_sub(1)..launched_by(to)]
                 .iter()
@@ -168,9 +209,13 @@ impl Lanes for Slots {
                 .checked_sub(1)
                 .map(|place| app.task(rows[place]))
                 .filter(|task| task.ended() as f64 >= middle);
-            let Some(task) = at_middle.or_else(|| within.next()) else { return BLANK };
-            let mut into =
-                (middle.max(task.launched() as f64).min(task.ended() as f64 - 0.5) - task.launched() as f64) as i64;
+            let Some(task) = at_middle.or_else(|| within.next()) else {
+                return BLANK;
+            };
+            let mut into = (middle
+                .max(task.launched() as f64)
+                .min(task.ended() as f64 - 0.5)
+                - task.launched() as f64) as i64;
             let phase = slots::phases(task).into_iter().position(|millis| {
                 into -= millis;
                 into < 0
@@ -206,7 +251,10 @@ pub fn of_stage(snapshot: &Arc<Snapshot>, key: StageKey) -> Pane {
             slots,
             period: period.map_or((0, 1), |(start, end)| (start, end.max(start + 1))),
         };
-        Content::Table(Rows { lanes: Some(Arc::new(lanes)), ..table.into() })
+        Content::Table(Rows {
+            lanes: Some(Arc::new(lanes)),
+            ..table.into()
+        })
     });
     pane.or_else("No task has started.")
 }

@@ -19,6 +19,14 @@ pub fn put(buffer: &mut Buffer, area: Rect, line: Line) {
 
 /// The part of the area from its `row`th row and its `column`th column on.
 pub fn from(area: Rect, column: usize, row: usize) -> Rect {
-    let (column, row) = (column.min(area.width.into()) as u16, row.min(area.height.into()) as u16);
-    Rect::new(area.x + column, area.y + row, area.width - column, area.height - row)
+    let (column, row) = (
+        column.min(area.width.into()) as u16,
+        row.min(area.height.into()) as u16,
+    );
+    Rect::new(
+        area.x + column,
+        area.y + row,
+        area.width - column,
+        area.height - row,
+    )
 }

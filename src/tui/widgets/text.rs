@@ -18,10 +18,11 @@ pub fn wraps(document: &Document, state: &PaneState) -> bool {
 
 /// A short text's rows, for drawing it without scrolling.
 pub fn wrapped(document: &Document, width: usize) -> impl Iterator<Item = Line<'_>> {
-    document
-        .lines
-        .iter()
-        .flat_map(move |(line, style)| text::wrap(line, width.max(1)).into_iter().map(|row| Line::styled(row, *style)))
+    document.lines.iter().flat_map(move |(line, style)| {
+        text::wrap(line, width.max(1))
+            .into_iter()
+            .map(|row| Line::styled(row, *style))
+    })
 }
 
 fn document(state: &PaneState) -> Option<&Document> {
@@ -32,32 +33,63 @@ fn document(state: &PaneState) -> Option<&Document> {
 }
 
 pub fn draw(document: &Document, state: &mut PaneState, area: Rect, buffer: &mut Buffer) {
-    let width = if wraps(document, state) { usize::from(area.width).max(1) } else { usize::MAX };
+    let width = if wraps(document, state) {
+        usize::from(area.width).max(1)
+    } else {
+        usize::MAX
+    };
     if state.text_rows.1 != Some(width) {
-        let top_line = state.text_rows.0.get(state.top).map_or(0, |(line, _)| *line);
+        let top_line = state
+            .text_rows
+            .0
+            .get(state.top)
+            .map_or(0, |(line, _)| *line);
         let mut rows = Vec::new();
         for (number, (line, _)) in document.lines.iter().enumerate() {
-            let pieces = if line.len() <= width { vec![line.as_str()] } else { text::wrap(line, width) };
+            let pieces = if line.len() <= width {
+                vec![line.as_str()]
+            } else {
+                text::wrap(line, width)
+            };
             pieces.into_iter().fold(0, |start, piece| {
                 rows.push((number, start..start + piece.len()));
                 start + piece.len()
             });
         }
-        if rows.get(state.top).is_none_or(|(line, _)| *line != top_line) {
+        if rows
+            .get(state.top)
+            .is_none_or(|(line, _)| *line != top_line)
+        {
             state.top = rows.partition_point(|(line, _)| *line < top_line);
         }
         state.text_rows = (rows, Some(width));
     }
     state.body = area;
-    state.top = state.top.min(state.text_rows.0.len().saturating_sub(area.height.into()));
+    state.top = state
+        .top
+        .min(state.text_rows.0.len().saturating_sub(area.height.into()));
     let wanted = state.query.filter.to_ascii_lowercase();
-    for (row, (number, range)) in state.text_rows.0.iter().skip(state.top).take(area.height.into()).enumerate() {
+    for (row, (number, range)) in state
+        .text_rows
+        .0
+        .iter()
+        .skip(state.top)
+        .take(area.height.into())
+        .enumerate()
+    {
         let (line, style) = &document.lines[*number];
         let piece = &line[range.clone()];
-        let panned = &piece[piece.char_indices().nth(state.left).map_or(piece.len(), |(at, _)| at)..];
+        let panned = &piece[piece
+            .char_indices()
+            .nth(state.left)
+            .map_or(piece.len(), |(at, _)| at)..];
         let piece = text::fit(panned, area.width.into());
         let (mut spans, mut done) = (Vec::new(), 0);
-        for (at, found) in piece.to_ascii_lowercase().match_indices(&wanted).filter(|_| !wanted.is_empty()) {
+        for (at, found) in piece
+            .to_ascii_lowercase()
+            .match_indices(&wanted)
+            .filter(|_| !wanted.is_empty())
+        {
             spans.extend([
                 Span::styled(&piece[done..at], *style),
                 Span::styled(&piece[at..at + found.len()], theme::MATCH),
@@ -71,9 +103,19 @@ pub fn draw(document: &Document, state: &mut PaneState, area: Rect, buffer: &mut
 
 /// Scrolls an unwrapped text sideways. Says whether there was anywhere to go.
 pub fn pan(state: &mut PaneState, right: bool) -> bool {
-    let Some(document) = document(state).filter(|document| !wraps(document, state)) else { return false };
-    let visible = document.lines.iter().skip(state.top).take(state.body.height.into());
-    let last = visible.map(|(line, _)| line.len()).max().unwrap_or(0).saturating_sub(state.body.width.into());
+    let Some(document) = document(state).filter(|document| !wraps(document, state)) else {
+        return false;
+    };
+    let visible = document
+        .lines
+        .iter()
+        .skip(state.top)
+        .take(state.body.height.into());
+    let last = visible
+        .map(|(line, _)| line.len())
+        .max()
+        .unwrap_or(0)
+        .saturating_sub(state.body.width.into());
     let left = if right {
         (state.left + PAN_COLUMNS).min(last.max(state.left))
     } else {
@@ -85,7 +127,11 @@ pub fn pan(state: &mut PaneState, right: bool) -> bool {
 /// Scrolls to the next match, the one before, or with a `direction` of 0 the nearest from here on. Goes round the end.
 pub fn find(state: &mut PaneState, direction: isize) {
     let (rows, wanted) = (&state.text_rows.0, state.query.filter.to_ascii_lowercase());
-    let Some(document) = document(state).filter(|_| !wanted.is_empty() && state.text_rows.1.is_some()) else { return };
+    let Some(document) =
+        document(state).filter(|_| !wanted.is_empty() && state.text_rows.1.is_some())
+    else {
+        return;
+    };
     let found_in = |row: &usize| {
         let (number, range) = &rows[*row];
         let line = &document.lines[*number].0;
@@ -96,13 +142,31 @@ pub fn find(state: &mut PaneState, direction: isize) {
     let start = if direction == 0 {
         state.top
     } else {
-        state.cursor.max(state.top).min(state.top + usize::from(state.body.height))
+        state
+            .cursor
+            .max(state.top)
+            .min(state.top + usize::from(state.body.height))
     };
-    let steps = (0..rows.len())
-        .map(|step| if direction < 0 { start + 2 * rows.len() - 1 - step } else { start + direction as usize + step });
-    if let Some((row, at)) = steps.map(|row| row % rows.len()).find_map(|row| found_in(&row)) {
+    let steps = (0..rows.len()).map(|step| {
+        if direction < 0 {
+            start + 2 * rows.len() - 1 - step
+        } else {
+            start + direction as usize + step
+        }
+    });
+    if let Some((row, at)) = steps
+        .map(|row| row % rows.len())
+        .find_map(|row| found_in(&row))
+    {
         let hidden = !wraps(document, state) && at + wanted.len() > state.body.width.into();
-        (state.cursor, state.top, state.left) =
-            (row, row.saturating_sub(2), if hidden { at.saturating_sub(PAN_COLUMNS) } else { 0 });
+        (state.cursor, state.top, state.left) = (
+            row,
+            row.saturating_sub(2),
+            if hidden {
+                at.saturating_sub(PAN_COLUMNS)
+            } else {
+                0
+            },
+        );
     }
 }

@@ -17,10 +17,18 @@ use crate::tui::message::{Answer, Flag};
 const REPORT_EVERY: Duration = Duration::from_millis(50);
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 
-pub fn open(reply: &Reply, root: &Node, choice: &Choice, following: &Flag, settings: &Settings) -> Result<()> {
+pub fn open(
+    reply: &Reply,
+    root: &Node,
+    choice: &Choice,
+    following: &Flag,
+    settings: &Settings,
+) -> Result<()> {
     let opened = match choice.is_empty() {
         true => catalog::open(root)?,
-        false => Opened::One(Box::new(catalog::pick(root, choice, settings.cache.as_ref())?.0)),
+        false => Opened::One(Box::new(
+            catalog::pick(root, choice, settings.cache.as_ref())?.0,
+        )),
     };
     if let Opened::One(log) = opened {
         reply.send(Answer::OneLog(log));
@@ -32,21 +40,31 @@ pub fn open(reply: &Reply, root: &Node, choice: &Choice, following: &Flag, setti
         let began = Instant::now();
         let problems = list.refresh(reply, root, &known)?;
         if reply.ticket.is_wanted() && earlier_problems.as_ref() != Some(&problems) {
-            reply.send(Answer::WalkEnded { problems: earlier_problems.insert(problems).clone(), known: known.clone() });
+            reply.send(Answer::WalkEnded {
+                problems: earlier_problems.insert(problems).clone(),
+                known: known.clone(),
+            });
         }
         if reply.ticket.is_wanted() {
             known.store();
         }
         // A large directory is walked less often, so that watching it takes a tenth of the time at most.
-        let Some(poll) = root.poll_interval() else { break };
-        reply.pause(SHORTEST_PAUSE.max(poll).max(began.elapsed() * 10), following);
+        let Some(poll) = root.poll_interval() else {
+            break;
+        };
+        reply.pause(
+            SHORTEST_PAUSE.max(poll).max(began.elapsed() * 10),
+            following,
+        );
     }
     Ok(())
 }
 
 pub fn open_entry(reply: &Reply, directory: &Node, name: &OsStr) -> Result<()> {
     let entry = directory.child(name, Meta::default()).refreshed()?;
-    reply.send(Answer::OneLog(Box::new(catalog::pick(&entry, &Choice::default(), None)?.0)));
+    reply.send(Answer::OneLog(Box::new(
+        catalog::pick(&entry, &Choice::default(), None)?.0,
+    )));
     Ok(())
 }
 
@@ -66,7 +84,12 @@ impl List {
     fn refresh(&mut self, reply: &Reply, root: &Node, known: &Known) -> Result<Vec<String>> {
         self.walks += 1;
         let shared = Mutex::new((&mut *self, Vec::new(), Instant::now()));
-        Walk { tails: true, known: Some(known), ..Walk::default() }.run(root, |found| {
+        Walk {
+            tails: true,
+            known: Some(known),
+            ..Walk::default()
+        }
+        .run(root, |found| {
             let (list, problems, due) = &mut *lock(&shared);
             match found {
                 Found::Log(listing) => list.note(*listing),
@@ -94,12 +117,24 @@ impl List {
 
     fn note(&mut self, listing: Listing) {
         let outline = |listing: &Listing| {
-            (listing.log.show(), listing.log.size(), listing.log.in_progress, listing.head.clone(), listing.tail)
+            (
+                listing.log.show(),
+                listing.log.size(),
+                listing.log.in_progress,
+                listing.head.clone(),
+                listing.tail,
+            )
         };
-        let mut key =
-            listing.log.address().unwrap_or_else(|| format!("{}\0{}", listing.log.show(), listing.log.base).into());
+        let mut key = listing
+            .log
+            .address()
+            .unwrap_or_else(|| format!("{}\0{}", listing.log.show(), listing.log.base).into());
         // A log and a stale copy from before its rename share an address.
-        while self.logs.get(&key).is_some_and(|(.., walk)| *walk == self.walks) {
+        while self
+            .logs
+            .get(&key)
+            .is_some_and(|(.., walk)| *walk == self.walks)
+        {
             key.push(0);
         }
         let next = self.logs.len();
@@ -116,10 +151,17 @@ pub fn outcomes(reply: &Reply, listings: Vec<(usize, Arc<Listing>)>, known: &Kno
     let fill = |(place, listing): (usize, Arc<Listing>)| {
         let mut listing = Arc::unwrap_or_clone(listing);
         // One that cannot be read keeps no outcome, and says why when it is opened.
-        listing.fill_outcome(known, || reply.ticket.is_wanted()).ok().map(|_| (place, Arc::new(listing)))
+        listing
+            .fill_outcome(known, || reply.ticket.is_wanted())
+            .ok()
+            .map(|_| (place, Arc::new(listing)))
     };
     reply.send(Answer::Outcomes(
-        listings.into_iter().take_while(|_| reply.ticket.is_wanted()).filter_map(fill).collect(),
+        listings
+            .into_iter()
+            .take_while(|_| reply.ticket.is_wanted())
+            .filter_map(fill)
+            .collect(),
     ));
     Ok(())
 }

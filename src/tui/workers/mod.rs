@@ -31,7 +31,10 @@ struct Reply {
 impl Reply {
     /// Says whether the work is still wanted.
     fn send(&self, answer: Answer) -> bool {
-        self.sender.send(Message::Answer(self.ticket.clone(), answer)).is_ok() && self.ticket.is_wanted()
+        self.sender
+            .send(Message::Answer(self.ticket.clone(), answer))
+            .is_ok()
+            && self.ticket.is_wanted()
     }
 
     /// Waits that long, and then for as long as following is off, unless the work is called off.
@@ -45,7 +48,10 @@ impl Reply {
 
 impl Workers {
     pub fn new(sender: Sender<Message>, settings: &Settings) -> Self {
-        Self { sender, settings: settings.clone() }
+        Self {
+            sender,
+            settings: settings.clone(),
+        }
     }
 
     pub fn sender(&self) -> Sender<Message> {
@@ -56,29 +62,42 @@ impl Workers {
     pub fn start(&self, effect: Effect) -> Option<Effect> {
         let settings = self.settings.clone();
         match effect {
-            Effect::Open(ticket, root, choice, following) => {
-                self.spawn(ticket, move |reply| directory::open(reply, &root, &choice, &following, &settings))
-            }
-            Effect::OpenEntry(ticket, directory, name) => {
-                self.spawn(ticket, move |reply| directory::open_entry(reply, &directory, &name))
-            }
-            Effect::Outcomes(ticket, listings, known) => {
-                self.spawn(ticket, move |reply| directory::outcomes(reply, listings, &known))
-            }
-            Effect::Load(ticket, log, following) => {
-                self.spawn(ticket, move |reply| log::load(reply, *log, &following, &settings))
-            }
+            Effect::Open(ticket, root, choice, following) => self.spawn(ticket, move |reply| {
+                directory::open(reply, &root, &choice, &following, &settings)
+            }),
+            Effect::OpenEntry(ticket, directory, name) => self.spawn(ticket, move |reply| {
+                directory::open_entry(reply, &directory, &name)
+            }),
+            Effect::Outcomes(ticket, listings, known) => self.spawn(ticket, move |reply| {
+                directory::outcomes(reply, listings, &known)
+            }),
+            Effect::Load(ticket, log, following) => self.spawn(ticket, move |reply| {
+                log::load(reply, *log, &following, &settings)
+            }),
             Effect::Build(ticket, build) => self.spawn(ticket, |reply| pages::build(reply, *build)),
-            Effect::Save { ticket, path, shown, scene, overwrite } => {
-                self.spawn(ticket, move |reply| save::save(reply, path, shown, &scene, overwrite))
-            }
+            Effect::Save {
+                ticket,
+                path,
+                shown,
+                scene,
+                overwrite,
+            } => self.spawn(ticket, move |reply| {
+                save::save(reply, path, shown, &scene, overwrite)
+            }),
             Effect::Dialog(ticket, directory) => self.spawn(ticket, |reply| {
-                let picked =
-                    rfd::FileDialog::new().set_title("Open a Spark event log").set_directory(directory).pick_file();
-                reply.send(picked.map_or(Answer::Failed("No file was picked".into()), Answer::Picked));
+                let picked = rfd::FileDialog::new()
+                    .set_title("Open a Spark event log")
+                    .set_directory(directory)
+                    .pick_file();
+                reply.send(
+                    picked.map_or(Answer::Failed("No file was picked".into()), Answer::Picked),
+                );
                 Ok(())
             }),
-            Effect::Remember(source) => settings.cache.iter().for_each(|cache| picker::remember(cache, &source)),
+            Effect::Remember(source) => settings
+                .cache
+                .iter()
+                .for_each(|cache| picker::remember(cache, &source)),
             other => return Some(other),
         }
         None
@@ -86,13 +105,24 @@ impl Workers {
 
     /// An error or a panic comes back as an answer, so that nothing waits for ever.
     fn spawn(&self, ticket: Ticket, work: impl FnOnce(&Reply) -> Result<()> + Send + 'static) {
-        let reply = Reply { ticket, sender: self.sender.clone() };
-        std::thread::spawn(move || match std::panic::catch_unwind(AssertUnwindSafe(|| work(&reply))) {
-            Ok(Ok(())) => true,
-            Ok(Err(error)) => reply.send(Answer::Failed(format!("{error:#}"))),
-            Err(panic) => {
-                let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-                reply.send(Answer::Failed(format!("internal error: {}", message.unwrap_or("a worker panicked"))))
+        let reply = Reply {
+            ticket,
+            sender: self.sender.clone(),
+        };
+        std::thread::spawn(move || {
+            match std::panic::catch_unwind(AssertUnwindSafe(|| work(&reply))) {
+                Ok(Ok(())) => true,
+                Ok(Err(error)) => reply.send(Answer::Failed(format!("{error:#}"))),
+                Err(panic) => {
+                    let message = panic
+                        .downcast_ref::<String>()
+                        .map(String::as_str)
+                        .or(panic.downcast_ref().copied());
+                    reply.send(Answer::Failed(format!(
+                        "internal error: {}",
+                        message.unwrap_or("a worker panicked")
+                    )))
+                }
             }
         });
     }

@@ -34,8 +34,13 @@ pub struct Aws {
 impl Aws {
     pub fn new(ca_file: Option<&Path>) -> Result<Self> {
         let pem = ca_file.map(std::fs::read).transpose()?;
-        let trusted = pem.into_iter().fold(TrustStore::default(), TrustStore::with_pem_certificate);
-        Ok(Self { tls: TlsContext::builder().with_trust_store(trusted).build()?, held: Default::default() })
+        let trusted = pem
+            .into_iter()
+            .fold(TrustStore::default(), TrustStore::with_pem_certificate);
+        Ok(Self {
+            tls: TlsContext::builder().with_trust_store(trusted).build()?,
+            held: Default::default(),
+        })
     }
 
     pub async fn configuration(&self) -> SdkConfig {
@@ -44,20 +49,33 @@ impl Aws {
             let mut builder = Connector::builder().proxy_config(ProxyConfig::from_env());
             builder.set_connector_settings(settings.cloned());
             builder.set_sleep_impl(components.and_then(|components| components.sleep_impl()));
-            builder.tls_provider(Provider::Rustls(CryptoMode::Ring)).tls_context(tls.clone()).build()
+            builder
+                .tls_provider(Provider::Rustls(CryptoMode::Ring))
+                .tls_context(tls.clone())
+                .build()
         });
         // The usual chain would end by asking the instance's metadata service, which a laptop waits for in vain.
         let region = RegionProviderChain::first_try(EnvironmentVariableRegionProvider::new())
             .or_else(ProfileFileRegionProvider::new())
             .or_else("us-east-1");
-        aws_config::defaults(BehaviorVersion::latest()).http_client(client).region(region).load().await
+        aws_config::defaults(BehaviorVersion::latest())
+            .http_client(client)
+            .region(region)
+            .load()
+            .await
     }
 }
 
 /// S3's own endpoint, or else the one for all services.
 pub fn endpoint(configuration: &SdkConfig) -> Option<String> {
-    let key = ServiceConfigKey::builder().service_id("S3").env("AWS_ENDPOINT_URL").profile("endpoint_url").build();
-    let own = key.ok().and_then(|key| configuration.service_config()?.load_config(key));
+    let key = ServiceConfigKey::builder()
+        .service_id("S3")
+        .env("AWS_ENDPOINT_URL")
+        .profile("endpoint_url")
+        .build();
+    let own = key
+        .ok()
+        .and_then(|key| configuration.service_config()?.load_config(key));
     own.or(configuration.endpoint_url().map(String::from))
 }
 
@@ -70,17 +88,25 @@ impl CredentialProvider for Aws {
         if let Some((_, credential)) = held.as_ref().filter(|(until, _)| now < *until) {
             return Ok(credential.clone());
         }
-        let missing = |source| object_store::Error::Unauthenticated { path: String::new(), source };
+        let missing = |source| object_store::Error::Unauthenticated {
+            path: String::new(),
+            source,
+        };
         let provider = self.configuration().await.credentials_provider();
         let provider = provider.ok_or_else(|| missing("no provider is set".into()))?;
-        let found = in_time(provider.provide_credentials()).await.map_err(|error| missing(error.into()))?;
+        let found = in_time(provider.provide_credentials())
+            .await
+            .map_err(|error| missing(error.into()))?;
         let found = found.map_err(|error| missing(error.into()))?;
         let credential = AwsCredential {
             key_id: found.access_key_id().into(),
             secret_key: found.secret_access_key().into(),
             token: found.session_token().map(String::from),
         };
-        let until = found.expiry().and_then(|expiry| expiry.checked_sub(MARGIN)).unwrap_or(now + MARGIN);
+        let until = found
+            .expiry()
+            .and_then(|expiry| expiry.checked_sub(MARGIN))
+            .unwrap_or(now + MARGIN);
         Ok(held.insert((until, Arc::new(credential))).1.clone())
     }
 }

@@ -53,20 +53,47 @@ pub struct Session {
 
 impl Ssh {
     pub fn new(address: &Address) -> Result<Self> {
-        let (host, port) = match address.host.rsplit_once(':').filter(|_| !address.host.ends_with(']')) {
+        let (host, port) = match address
+            .host
+            .rsplit_once(':')
+            .filter(|_| !address.host.ends_with(']'))
+        {
             Some((host, port)) => (host, Some(port)),
             None => (address.host.as_str(), None),
         };
-        let (host, user) = (host.trim_matches(['[', ']']), address.user.as_deref().map(decoded));
+        let (host, user) = (
+            host.trim_matches(['[', ']']),
+            address.user.as_deref().map(decoded),
+        );
         // A ProxyCommand would put these into a shell's command line.
         let is_plain = |name: &str| {
-            !name.starts_with('-') && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-:@".contains(c))
+            !name.starts_with('-')
+                && name
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "._-:@".contains(c))
         };
-        ensure!(is_plain(host) && user.as_deref().is_none_or(is_plain), "that is not the name of a host or a user");
-        ensure!(port.is_none_or(|port| port.parse::<u16>().is_ok()), "its port is not a number");
-        let login = [port.map(|port| format!("-p{port}")), user.map(|user| format!("-l{user}"))];
-        let arguments = login.into_iter().flatten().chain(["-s", "--", host, "sftp"].map(String::from)).collect();
-        Ok(Self { arguments, may_prompt: AtomicBool::new(true), session: Default::default() })
+        ensure!(
+            is_plain(host) && user.as_deref().is_none_or(is_plain),
+            "that is not the name of a host or a user"
+        );
+        ensure!(
+            port.is_none_or(|port| port.parse::<u16>().is_ok()),
+            "its port is not a number"
+        );
+        let login = [
+            port.map(|port| format!("-p{port}")),
+            user.map(|user| format!("-l{user}")),
+        ];
+        let arguments = login
+            .into_iter()
+            .flatten()
+            .chain(["-s", "--", host, "sftp"].map(String::from))
+            .collect();
+        Ok(Self {
+            arguments,
+            may_prompt: AtomicBool::new(true),
+            session: Default::default(),
+        })
     }
 
     pub(super) fn forbid_prompts(&self) {
@@ -76,7 +103,10 @@ impl Ssh {
     /// The one connection, which is made again after it has broken.
     pub(super) async fn session(&self) -> io::Result<Arc<Session>> {
         let mut held = self.session.lock().await;
-        match held.take().filter(|session| !session.is_broken.load(Relaxed)) {
+        match held
+            .take()
+            .filter(|session| !session.is_broken.load(Relaxed))
+        {
             Some(session) => Ok(held.insert(session).clone()),
             None => Ok(held.insert(Arc::new(self.connect().await?)).clone()),
         }
@@ -86,11 +116,20 @@ impl Ssh {
         let mut command = Command::new("ssh");
         command.args(["-a", "-x", "-T", "-oIgnoreUnknown=ForkAfterAuthentication"]);
         command.args(OPTIONS.map(|option| format!("-o{option}")));
-        command.arg(format!("-oConnectTimeout={}", settings().timeout.as_secs().max(1)));
+        command.arg(format!(
+            "-oConnectTimeout={}",
+            settings().timeout.as_secs().max(1)
+        ));
         if !may_prompt {
-            command.arg("-oBatchMode=yes").env("SSH_ASKPASS_REQUIRE", "never");
+            command
+                .arg("-oBatchMode=yes")
+                .env("SSH_ASKPASS_REQUIRE", "never");
         }
-        command.args(&self.arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(&self.arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         #[cfg(unix)]
         // SAFETY: the closure makes only bare system calls, which are safe between fork and exec.
         unsafe {
@@ -113,17 +152,38 @@ impl Ssh {
         let mut command = self.command(may_prompt);
         // The death signal is tied to the thread that starts the child, so a worker does, which lives to the end.
         let started = tokio::spawn(async move { command.spawn() }).await?;
-        let mut child = started.map_err(|error| io::Error::other(format!("ssh cannot be run: {error}")))?;
-        let pipes = child.stdout.take().zip(child.stdin.take()).ok_or(ErrorKind::BrokenPipe)?;
+        let mut child =
+            started.map_err(|error| io::Error::other(format!("ssh cannot be run: {error}")))?;
+        let pipes = child
+            .stdout
+            .take()
+            .zip(child.stdin.take())
+            .ok_or(ErrorKind::BrokenPipe)?;
         let (_alive, dropped) = tokio::sync::oneshot::channel();
-        let ended = tokio::spawn(watch(child, dropped)).map(Result::unwrap_or_default).boxed().shared();
+        let ended = tokio::spawn(watch(child, dropped))
+            .map(Result::unwrap_or_default)
+            .boxed()
+            .shared();
         let sftp = RawSftpSession::new(tokio::io::join(pipes.0, pipes.1));
-        let mut session = Session { sftp, read_bytes: LEAST_READ_BYTES, ended, is_broken: false.into(), _alive };
+        let mut session = Session {
+            sftp,
+            read_bytes: LEAST_READ_BYTES,
+            ended,
+            is_broken: false.into(),
+            _alive,
+        };
         let seconds = settings().timeout.as_secs().max(1);
-        session.sftp.set_timeout(if may_prompt { PROMPT_SECONDS } else { 2 * seconds });
+        session.sftp.set_timeout(if may_prompt {
+            PROMPT_SECONDS
+        } else {
+            2 * seconds
+        });
         let version = session.ask(session.sftp.init()).await?;
         session.sftp.set_timeout(seconds);
-        if version.extensions.contains_key(russh_sftp::extensions::LIMITS) {
+        if version
+            .extensions
+            .contains_key(russh_sftp::extensions::LIMITS)
+        {
             let limits = session.ask(session.sftp.limits()).await?;
             session.read_bytes = limits.max_read_len.clamp(LEAST_READ_BYTES, MOST_READ_BYTES);
         }
@@ -149,11 +209,20 @@ async fn watch(mut child: Child, dropped: tokio::sync::oneshot::Receiver<()>) ->
 }
 
 fn parting(said: &str) -> io::Error {
-    const LASTING: [&str; 5] =
-        ["Permission denied", "Host key", "Bad configuration", "bad configuration", "Too many authentication"];
+    const LASTING: [&str; 5] = [
+        "Permission denied",
+        "Host key",
+        "Bad configuration",
+        "bad configuration",
+        "Too many authentication",
+    ];
     match said {
-        _ if said.contains("subsystem request failed") => io::Error::other("the host's sshd has SFTP turned off"),
-        _ if LASTING.iter().any(|words| said.contains(words)) => io::Error::other(format!("ssh says: {said}")),
+        _ if said.contains("subsystem request failed") => {
+            io::Error::other("the host's sshd has SFTP turned off")
+        }
+        _ if LASTING.iter().any(|words| said.contains(words)) => {
+            io::Error::other(format!("ssh says: {said}"))
+        }
         "" => io::Error::new(ErrorKind::NotConnected, "the ssh connection has ended"),
         _ => io::Error::new(ErrorKind::NotConnected, format!("ssh says: {said}")),
     }
@@ -174,10 +243,14 @@ impl Session {
                 return Err(io::Error::new(kind, status.error_message));
             }
             Either::Left((Err(Error::Timeout), _)) => silent(),
-            Either::Left((Err(error), ended)) => match tokio::time::timeout(Duration::from_secs(1), ended).await {
-                Ok(said) => parting(&said),
-                Err(_) => io::Error::other(format!("the host does not speak SFTP, or prints at login ({error})")),
-            },
+            Either::Left((Err(error), ended)) => {
+                match tokio::time::timeout(Duration::from_secs(1), ended).await {
+                    Ok(said) => parting(&said),
+                    Err(_) => io::Error::other(format!(
+                        "the host does not speak SFTP, or prints at login ({error})"
+                    )),
+                }
+            }
             Either::Right((said, _)) => parting(&said),
         };
         self.is_broken.store(true, Relaxed);

@@ -36,7 +36,11 @@ pub fn client(ca_file: Option<&Path>) -> Result<Client> {
         let cannot_read = || format!("cannot read the certificates in {}", file.display());
         let pem = std::fs::read(file).with_context(cannot_read)?;
         let certificates = Certificate::from_pem_bundle(&pem).with_context(cannot_read)?;
-        ensure!(!certificates.is_empty(), "{} holds no PEM certificate", file.display());
+        ensure!(
+            !certificates.is_empty(),
+            "{} holds no PEM certificate",
+            file.display()
+        );
         builder = builder.tls_certs_merge(certificates);
     }
     builder.build().context("cannot set up TLS")
@@ -50,14 +54,21 @@ pub enum Login {
 
 impl Login {
     pub fn of(address: &Address) -> Option<Self> {
-        let in_url = |user: &String| Self::Basic(decoded(user), address.password.as_deref().map(decoded));
+        let in_url =
+            |user: &String| Self::Basic(decoded(user), address.password.as_deref().map(decoded));
         // A bearer token cannot hold a colon (RFC 6750).
         let configured = |secret: &str| match secret.split_once(':') {
             Some((user, password)) => Self::Basic(user.into(), Some(password.into())),
             None => Self::Bearer(secret.into()),
         };
-        let with_password = address.user.as_ref().filter(|_| address.password.is_some()).map(in_url);
-        with_password.or(address.credential().map(configured)).or(address.user.as_ref().map(in_url))
+        let with_password = address
+            .user
+            .as_ref()
+            .filter(|_| address.password.is_some())
+            .map(in_url);
+        with_password
+            .or(address.credential().map(configured))
+            .or(address.user.as_ref().map(in_url))
     }
 }
 
@@ -69,11 +80,19 @@ pub struct Web {
 
 impl Web {
     pub fn new(login: Option<Login>) -> Result<Self> {
-        Ok(Self { client: client(None)?, login })
+        Ok(Self {
+            client: client(None)?,
+            login,
+        })
     }
 
     /// The answer at the end of all redirects, whatever its status. Only the origin of `url` sees the login.
-    pub async fn send(&self, method: Method, mut url: Url, range: Option<&str>) -> io::Result<Response> {
+    pub async fn send(
+        &self,
+        method: Method,
+        mut url: Url,
+        range: Option<&str>,
+    ) -> io::Result<Response> {
         let origin = url.origin();
         for _ in 0..=MOST_REDIRECTS {
             let mut request = self.client.request(method.clone(), url.clone());
@@ -86,18 +105,28 @@ impl Web {
                 request = request.header(header::RANGE, range);
             }
             let request = request.header(header::ACCEPT_ENCODING, "identity");
-            let response = request.send().await.map_err(|error| transport_error(&error))?;
-            let Some(location) = text(&response, header::LOCATION).filter(|_| response.status().is_redirection())
+            let response = request
+                .send()
+                .await
+                .map_err(|error| transport_error(&error))?;
+            let Some(location) =
+                text(&response, header::LOCATION).filter(|_| response.status().is_redirection())
             else {
                 return Ok(response);
             };
-            let next = url.join(location).map_err(|_| io::Error::other("the server redirects to a malformed URL"))?;
+            let next = url
+                .join(location)
+                .map_err(|_| io::Error::other("the server redirects to a malformed URL"))?;
             if next.scheme() != "https" && next.scheme() != url.scheme() {
-                return Err(io::Error::other("the server redirects to a URL that is not https"));
+                return Err(io::Error::other(
+                    "the server redirects to a URL that is not https",
+                ));
             }
             url = next;
         }
-        Err(io::Error::other("the server redirects without end, as a login page may"))
+        Err(io::Error::other(
+            "the server redirects without end, as a login page may",
+        ))
     }
 
     pub async fn get(&self, url: Url) -> io::Result<Response> {
@@ -111,7 +140,11 @@ impl Web {
         }
         let body = bounded(response, JSON_BYTES).await?;
         serde_json::from_slice(&body).map_err(|error| {
-            if error.is_eof() { cut(error) } else { io::Error::other(format!("the answer is not {what} ({error})")) }
+            if error.is_eof() {
+                cut(error)
+            } else {
+                io::Error::other(format!("the answer is not {what} ({error})"))
+            }
         })
     }
 }
@@ -121,7 +154,8 @@ pub fn text(response: &Response, name: HeaderName) -> Option<&str> {
 }
 
 pub fn is_page(response: &Response) -> bool {
-    text(response, header::CONTENT_TYPE).is_some_and(|kind| kind.to_ascii_lowercase().starts_with("text/html"))
+    text(response, header::CONTENT_TYPE)
+        .is_some_and(|kind| kind.to_ascii_lowercase().starts_with("text/html"))
 }
 
 pub fn web_page() -> io::Error {
@@ -130,7 +164,10 @@ pub fn web_page() -> io::Error {
 }
 
 pub fn chunks(response: Response) -> BoxStream<'static, io::Result<Bytes>> {
-    response.bytes_stream().map_err(|error| transport_error(&error)).boxed()
+    response
+        .bytes_stream()
+        .map_err(|error| transport_error(&error))
+        .boxed()
 }
 
 async fn bounded(response: Response, limit: usize) -> io::Result<Vec<u8>> {
@@ -138,7 +175,10 @@ async fn bounded(response: Response, limit: usize) -> io::Result<Vec<u8>> {
     while let Some(chunk) = chunks.try_next().await? {
         body.extend_from_slice(&chunk);
         if body.len() > limit {
-            return Err(io::Error::other(format!("the answer is over {}", crate::units::bytes(limit as i64))));
+            return Err(io::Error::other(format!(
+                "the answer is over {}",
+                crate::units::bytes(limit as i64)
+            )));
         }
     }
     Ok(body)
@@ -151,64 +191,120 @@ pub async fn accepted(response: Response) -> io::Result<Response> {
         return Ok(response);
     }
     let challenges = Vec::from_iter(response.headers().get_all(header::WWW_AUTHENTICATE));
-    if matches!(challenges[..], [only] if only.as_bytes().to_ascii_lowercase().starts_with(b"negotiate")) {
+    if matches!(challenges[..], [only] if only.as_bytes().to_ascii_lowercase().starts_with(b"negotiate"))
+    {
         let why = "the server wants Kerberos (SPNEGO), which emberlog speaks only on hdfs://";
-        return Err(io::Error::new(ErrorKind::PermissionDenied, format!("{why}; use that, or a delegation token")));
+        return Err(io::Error::new(
+            ErrorKind::PermissionDenied,
+            format!("{why}; use that, or a delegation token"),
+        ));
     }
     let body = bounded(response, ERROR_BYTES).await.unwrap_or_default();
-    Err(status_error(status, &String::from_utf8_lossy(&body), HOW_TO_LOG_IN))
+    Err(status_error(
+        status,
+        &String::from_utf8_lossy(&body),
+        HOW_TO_LOG_IN,
+    ))
 }
 
 /// Of an XML body only the code is shown, since the rest may repeat the request's signature.
 pub fn status_error(status: StatusCode, body: &str, how_to_log_in: &str) -> io::Error {
-    let code = body.split_once("<Code>").and_then(|(_, rest)| rest.split_once('<')).map(|(code, _)| code);
-    let code = code.filter(|code| code.len() < 64 && code.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+    let code = body
+        .split_once("<Code>")
+        .and_then(|(_, rest)| rest.split_once('<'))
+        .map(|(code, _)| code);
+    let code = code
+        .filter(|code| code.len() < 64 && code.bytes().all(|byte| byte.is_ascii_alphanumeric()));
     let json = serde_json::from_str::<serde_json::Value>(body).unwrap_or_default();
-    let (exception, message) = (&json["RemoteException"]["exception"], &json["RemoteException"]["message"]);
+    let (exception, message) = (
+        &json["RemoteException"]["exception"],
+        &json["RemoteException"]["message"],
+    );
     let code = code.or(exception.as_str());
-    let message = message.as_str().and_then(|message| message.lines().next()).map(|line| crate::text::fit(line, 200));
+    let message = message
+        .as_str()
+        .and_then(|message| message.lines().next())
+        .map(|line| crate::text::fit(line, 200));
     let status_text = status.to_string();
-    let said = [Some(status_text.as_str()), code, message.as_deref()].into_iter().flatten().collect::<Vec<_>>();
+    let said = [Some(status_text.as_str()), code, message.as_deref()]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>();
     let (kind, why) = match (status.as_u16(), code.unwrap_or_default()) {
-        (_, "InvalidObjectState" | "BlobArchived" | "BlobBeingRehydrated") => {
-            (ErrorKind::Other, "it is archived, and has to be restored before it can be read".into())
+        (_, "InvalidObjectState" | "BlobArchived" | "BlobBeingRehydrated") => (
+            ErrorKind::Other,
+            "it is archived, and has to be restored before it can be read".into(),
+        ),
+        (_, "StandbyException") => (
+            ErrorKind::Other,
+            "this NameNode is on standby; name the active one".into(),
+        ),
+        (400 | 401 | 403, code)
+            if code == "TokenRefreshRequired" || body.to_lowercase().contains("expired") =>
+        {
+            (
+                ErrorKind::PermissionDenied,
+                "the credentials or the signature have expired; renew them".into(),
+            )
         }
-        (_, "StandbyException") => (ErrorKind::Other, "this NameNode is on standby; name the active one".into()),
-        (400 | 401 | 403, code) if code == "TokenRefreshRequired" || body.to_lowercase().contains("expired") => {
-            (ErrorKind::PermissionDenied, "the credentials or the signature have expired; renew them".into())
-        }
-        (401, _) => {
-            (ErrorKind::PermissionDenied, format!("credentials are missing, wrong or expired; {how_to_log_in}"))
-        }
-        (403, _) => (ErrorKind::PermissionDenied, format!("access is denied; {how_to_log_in}")),
-        (407, _) => (ErrorKind::PermissionDenied, "the proxy wants a user and a password in its URL".into()),
+        (401, _) => (
+            ErrorKind::PermissionDenied,
+            format!("credentials are missing, wrong or expired; {how_to_log_in}"),
+        ),
+        (403, _) => (
+            ErrorKind::PermissionDenied,
+            format!("access is denied; {how_to_log_in}"),
+        ),
+        (407, _) => (
+            ErrorKind::PermissionDenied,
+            "the proxy wants a user and a password in its URL".into(),
+        ),
         (404 | 410, _) => (ErrorKind::NotFound, "it does not exist".into()),
-        (408 | 429 | 500 | 502..=504, _) => (ErrorKind::ResourceBusy, "the server is failing or overloaded".into()),
-        (400, _) => (ErrorKind::InvalidInput, "the server rejects the request".into()),
+        (408 | 429 | 500 | 502..=504, _) => (
+            ErrorKind::ResourceBusy,
+            "the server is failing or overloaded".into(),
+        ),
+        (400, _) => (
+            ErrorKind::InvalidInput,
+            "the server rejects the request".into(),
+        ),
         _ => (ErrorKind::Other, String::from("the server refuses")),
     };
     io::Error::new(kind, format!("{why} ({})", said.join(": ")))
 }
 
-pub fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+pub fn causes<'a>(
+    error: &'a (dyn Error + 'static),
+) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
     // An `io::Error` passes over the error that it wraps.
-    std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
-        Some(error) => error.get_ref().map(|inner| inner as &dyn Error),
-        None => error.source(),
+    std::iter::successors(Some(error), |&error| {
+        match error.downcast_ref::<io::Error>() {
+            Some(error) => error.get_ref().map(|inner| inner as &dyn Error),
+            None => error.source(),
+        }
     })
 }
 
 /// Gives the innermost cause only: the outer ones hold the URL, with its signature.
 pub fn transport_error(error: &reqwest::Error) -> io::Error {
-    let cause = causes(error).skip(1).last().map_or_else(|| "no cause is given".into(), ToString::to_string);
+    let cause = causes(error)
+        .skip(1)
+        .last()
+        .map_or_else(|| "no cause is given".into(), ToString::to_string);
     match causes(error).find_map(|cause| cause.downcast_ref::<rustls::Error>()) {
         Some(rustls::Error::InvalidCertificate(_)) => io::Error::other(format!(
             "the server's certificate is not trusted ({cause}); if it is from your own CA, name that with --ca-file"
         )),
-        Some(_) => io::Error::other(format!("TLS failed ({cause}); does the server speak https?")),
+        Some(_) => io::Error::other(format!(
+            "TLS failed ({cause}); does the server speak https?"
+        )),
         None if error.is_timeout() => silent(),
-        None if error.is_connect() => io::Error::new(ErrorKind::NotConnected, format!("cannot connect: {cause}")),
-        None if error.is_builder() => io::Error::other(format!("no request can be made of it: {cause}")),
+        None if error.is_connect() => {
+            io::Error::new(ErrorKind::NotConnected, format!("cannot connect: {cause}"))
+        }
+        None if error.is_builder() => {
+            io::Error::other(format!("no request can be made of it: {cause}"))
+        }
         None => cut(cause),
     }
 }
