@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::Path;
 
 const STORED_BY: &[&str] = &[
+    "analysis",
     "cache",
     "catalog",
     "codec",

@@ -1,5 +1,6 @@
 //! A terminal explorer for Apache Spark event logs. `docs/architecture.md` describes the modules and their order.
 
+pub mod analysis;
 pub mod cache;
 pub mod catalog;
 pub mod cli;

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use super::{Head, Listing, Tail};
+use crate::analysis::Outcome;
 use crate::cache::{Cache, Kind};
 use crate::layout::Log;
-use crate::model::Outcome;
 use crate::source::Node;
 use crate::threads::lock;
 

@@ -6,10 +6,10 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result, bail};
 
 use super::{Found, Known, Walk};
+use crate::analysis::Verdict;
 use crate::cache::Cache;
 use crate::ingest::Snapshot;
 use crate::layout::{Form, Log, names};
-use crate::model::Verdict;
 use crate::threads::lock;
 
 /// The latest run of the same name that began before this one and succeeded, among the logs beside it.

@@ -15,8 +15,8 @@ pub use peek::{Head, Peeker, Tail};
 pub use select::{Choice, Opened, Survey, open, pick};
 pub use walk::{Found, Walk};
 
+use crate::analysis::Outcome;
 use crate::layout::Log;
-use crate::model::Outcome;
 
 /// One row of a list of applications.
 #[derive(Clone)]

@@ -5,9 +5,10 @@ use std::cell::OnceCell;
 use super::errors::Errors;
 use super::rules::outliers::Outliers;
 use super::{Finding, Subject};
+use crate::analysis::Busy;
 use crate::event::Metric;
 use crate::ingest::Snapshot;
-use crate::model::{Application, Busy, Stage, Status};
+use crate::model::{Application, Stage, Status};
 use crate::units::{self, SECOND};
 
 /// A performance finding has to be worth this long, and this share of the run.

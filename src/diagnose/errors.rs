@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::{Finding, Severity, Subject};
+use crate::analysis::Ending;
 use crate::event::FailureKind;
-use crate::model::{Application, Ending, Failure, FailureId, Job, Status, Task};
+use crate::model::{Application, Failure, FailureId, Job, Status, Task};
 use crate::units::{self, plural};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -239,7 +240,7 @@ impl<'a> Errors<'a> {
             return finding;
         };
         let app = self.app;
-        let ran = crate::model::Busy::of(
+        let ran = crate::analysis::Busy::of(
             jobs.iter()
                 .filter_map(|job| Some((job.submitted?, job.completed?, 1))),
         );

@@ -1,16 +1,11 @@
 //! Events folded into an application, by the History Server's rules.
 
-mod busy;
 mod cause;
 mod columns;
-mod critical_path;
-mod ending;
 mod executor;
 mod failure;
 mod fold;
 mod job;
-mod outcome;
-mod quantiles;
 mod sql;
 mod stage;
 mod storage;
@@ -21,21 +16,17 @@ mod task;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-pub use busy::Busy;
 pub use cause::{pattern, root_cause};
-pub use ending::Ending;
 pub use executor::{Executor, Memory};
-pub use failure::{Failure, FailureGroup, FailureId};
+pub use failure::{Failure, FailureId};
 pub use fold::{Fold, Unmatched};
 pub use job::{Job, JobCounts};
-pub use outcome::{Outcome, Verdict};
-pub use quantiles::quantiles;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-pub use sql::{Execution, OperatorFigures, Reading, Readings, census};
+pub use sql::{Execution, Reading, Readings};
 pub use stage::{Stage, TaskCounts};
 pub use storage::{Partition, Rdd};
-pub use stream::{Batch, Mode, PHASES, StateStore, Stream};
+pub use stream::{Batch, PHASES, StateStore, Stream};
 pub use strings::{Strings, Sym};
 pub use task::{Measure, Task, Tasks};
 

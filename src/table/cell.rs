@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::model::{Status, Verdict};
+use crate::analysis::Verdict;
+use crate::model::Status;
 use crate::text;
 use crate::units::{Unit, Zone};
 

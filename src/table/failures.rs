@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::Rank::*;
 use super::{Cell, Column, Kind, Link, Of, Table, TaskScope};
+use crate::analysis::FailureGroup;
 use crate::ingest::Snapshot;
-use crate::model::{FailureGroup, Status};
+use crate::model::Status;
 use crate::units::Unit::*;
 
 struct Row {

@@ -7,9 +7,10 @@ use anyhow::{Context, Result};
 
 use super::Rank::*;
 use super::{Builder, Cell, Column, Kind, Link, Table, tree};
+use crate::analysis::OperatorFigures;
 use crate::event::{MetricKind, Plan, PlanDetails, Text};
 use crate::ingest::Snapshot;
-use crate::model::{Execution, OperatorFigures, Reading, Readings};
+use crate::model::{Execution, Reading, Readings};
 use crate::units::Unit::{self, *};
 
 /// An operator is marked as costly if it has this share of the greatest time.

@@ -6,9 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::Rank::*;
 use super::{Builder, Cell, Column, Kind, Link, Of, Table, TaskScope, natural_order};
+use crate::analysis::quantiles;
 use crate::event::{Metrics, StageKey};
 use crate::ingest::Snapshot;
-use crate::model::{Application, Measure, Status, Sym, TaskCounts, quantiles};
+use crate::model::{Application, Measure, Status, Sym, TaskCounts};
 use crate::units::Unit::*;
 
 const QUANTILES: [(&str, f64); 7] = [

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::Rank::*;
 use super::{Column, Kind, Of, Table};
+use crate::analysis::Outcome;
 use crate::event::{DRIVER, Metrics};
 use crate::ingest::Snapshot;
-use crate::model::{Application, Outcome, Status};
+use crate::model::{Application, Status};
 use crate::units::Unit::*;
 
 /// Counts over a whole application.

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{Change, Kind};
+use crate::analysis::{Busy, census};
 use crate::event::{Metric, Metrics};
-use crate::model::{Application, Busy, Measure, Stage, census, pattern};
+use crate::model::{Application, Measure, Stage, pattern};
 use crate::text;
 use crate::units::{self, MIB, SECOND};
 

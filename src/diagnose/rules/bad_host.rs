@@ -2,11 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::quantiles;
 use crate::diagnose::case::Case;
 use crate::diagnose::errors::Class;
 use crate::diagnose::{Finding, Subject};
 use crate::event::Metric;
-use crate::model::{Measure, Status, Sym, Task, quantiles};
+use crate::model::{Measure, Status, Sym, Task};
 use crate::units::{self, plural};
 
 const RULE: &str = "bad-host";

@@ -3,11 +3,12 @@
 
 use std::collections::BTreeSet;
 
+use crate::analysis::{Busy, Ending};
 use crate::diagnose::case::Case;
 use crate::diagnose::errors::{Class, class_of_ending};
 use crate::diagnose::{Finding, Severity, Subject};
 use crate::event::FailureKind;
-use crate::model::{Busy, Ending, Executor, Stage};
+use crate::model::{Executor, Stage};
 use crate::units::{self, Zone, plural};
 
 struct Loss<'a> {

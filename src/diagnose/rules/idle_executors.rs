@@ -1,8 +1,8 @@
 //! `idle-executors`: cores held while only the driver works.
 
+use crate::analysis::Busy;
 use crate::diagnose::case::Case;
 use crate::diagnose::{Finding, Severity, Subject};
-use crate::model::Busy;
 use crate::units::{self, SECOND, Zone};
 
 const FLOOR: i64 = 30 * SECOND;

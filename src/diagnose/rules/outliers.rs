@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::analysis::quantiles;
 use crate::diagnose::Finding;
 use crate::diagnose::case::{Case, FLOOR};
 use crate::event::Metric;
-use crate::model::{Measure, Stage, Status, Task, quantiles};
+use crate::model::{Measure, Stage, Status, Task};
 use crate::units::{self, MIB, SECOND};
 
 /// Times the median task.

@@ -1,8 +1,9 @@
 //! `stream-falling-behind`, `state-growth` and `snapshot-lag`: trends over a query's batches.
 
+use crate::analysis::quantiles;
 use crate::diagnose::case::Case;
 use crate::diagnose::{Finding, Severity, Subject};
-use crate::model::{Batch, Stream, quantiles};
+use crate::model::{Batch, Stream};
 use crate::units::{self, SECOND, count, plural};
 
 /// Batches that grow longer soon become few, so that trend alone is judged on as few as three.

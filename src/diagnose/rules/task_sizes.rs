@@ -1,9 +1,10 @@
 //! `tiny-tasks`, `large-partitions` and `low-parallelism`: work cut in the wrong sizes.
 
+use crate::analysis::quantiles;
 use crate::diagnose::case::{Case, FLOOR};
 use crate::diagnose::{Finding, Subject};
 use crate::event::Metric;
-use crate::model::{Measure, Stage, Status, quantiles};
+use crate::model::{Measure, Stage, Status};
 use crate::units::{self, MIB, plural};
 
 /// The shortest task that Spark's tuning guide says it runs efficiently.

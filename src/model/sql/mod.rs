@@ -1,18 +1,16 @@
 //! SQL executions. Their operators' metrics are worked out from the tasks when someone looks.
 
-mod operators;
 mod readings;
 mod set_order;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-pub use operators::{OperatorFigures, census};
 pub use readings::{Reading, Readings};
 pub(super) use set_order::set_order;
 
 use super::{Application, FailureId, Job, Stage, Status, Sym};
-use crate::event::{Metrics, Plan, StageKey};
+use crate::event::{Plan, StageKey};
 
 /// A stage attempt whose tasks report to an execution's metrics.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -77,28 +75,6 @@ impl Application {
 
     pub fn jobs_of<'a>(&'a self, execution: &'a Execution) -> impl Iterator<Item = &'a Job> {
         execution.jobs.iter().filter_map(|id| self.job(*id))
-    }
-
-    /// The sum over the stages that ran for it.
-    pub fn totals_of(&self, execution: &Execution) -> Metrics {
-        let (mut totals, ids) = (
-            Metrics::default(),
-            execution
-                .stage_ids
-                .iter()
-                .collect::<std::collections::BTreeSet<_>>(),
-        );
-        let stages = ids
-            .into_iter()
-            .flat_map(|id| self.attempts(*id))
-            .map(|place| &self.stages[place as usize]);
-        stages
-            .filter(|stage| {
-                self.execution_of(stage)
-                    .is_some_and(|own| own.id == execution.id)
-            })
-            .for_each(|stage| totals.add(&stage.totals));
-        totals
     }
 
     /// Its own error, else that of a job of its that failed.

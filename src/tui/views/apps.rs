@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::heading::{Facts, heading};
-use crate::model::Verdict;
+use crate::analysis::Verdict;
 use crate::table::apps;
 use crate::tui::page::{Page, Pane, Scene};
 use crate::tui::theme;

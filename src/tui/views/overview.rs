@@ -5,9 +5,10 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::heading::{Facts, cause, heading};
+use crate::analysis::Verdict;
 use crate::diagnose::{Finding, diagnose};
 use crate::ingest::Snapshot;
-use crate::model::{Status, Verdict};
+use crate::model::Status;
 use crate::table::summary::Summary;
 use crate::table::{self, Link, State, TaskScope, Tone};
 use crate::tui::page::{Content, Document, Page, Pane, Rows, Scene};

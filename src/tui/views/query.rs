@@ -31,7 +31,7 @@ fn shared_view(
 }
 
 fn census(details: &PlanDetails) -> std::collections::BTreeMap<&str, i64> {
-    crate::model::census(
+    crate::analysis::census(
         details
             .plan
             .operators

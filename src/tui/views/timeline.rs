@@ -6,9 +6,10 @@ use anyhow::Result;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
+use crate::analysis::Busy;
 use crate::event::StageKey;
 use crate::ingest::Snapshot;
-use crate::model::{Busy, Status};
+use crate::model::Status;
 use crate::table::slots::{self, Slot};
 use crate::table::timeline::{self, CORES, Stretch};
 use crate::table::{Rank, Tone};

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Application, Job, Stage};
+use crate::model::{Application, Job, Stage};
 
 impl Application {
     /// The attempts of a stage that ran while the job did.

@@ -1,6 +1,6 @@
 //! How an executor ended, read from the free text of its removal.
 
-use super::{Application, Executor};
+use crate::model::{Application, Executor};
 
 const CLEANER: &str = "spark.executor.execute.shutdown.cleaner";
 

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::{Execution, Readings};
 use crate::event::{CODE_BLOCK, MetricKind, Operator, Plan, StageKey};
-use crate::model::{Application, Stage, Sym};
+use crate::model::{Application, Execution, Readings, Stage, Sym};
 use crate::units::NANOS_PER_MILLI;
 
 /// In order of preference.

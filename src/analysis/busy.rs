@@ -86,7 +86,7 @@ impl Busy {
     }
 }
 
-impl super::Application {
+impl crate::model::Application {
     /// Tasks running.
     pub fn busy_slots(&self) -> Busy {
         Busy::of(
