@@ -24,6 +24,15 @@ pub enum Unit {
 }
 
 impl Unit {
+    pub const ALL: [Unit; 6] = [
+        Unit::Id,
+        Unit::Count,
+        Unit::Bytes,
+        Unit::Millis,
+        Unit::Nanos,
+        Unit::Time,
+    ];
+
     pub fn show(self, value: i64, zone: &Zone) -> String {
         match self {
             Unit::Id => value.to_string(),
@@ -36,31 +45,19 @@ impl Unit {
         }
     }
 
-    /// Reads `1.5g`, `1m30s`, `10k` or `2027-01-02T10:00` as a value in this unit. A bare number is taken as it is.
+    /// Reads `1.5g`, `1m30s`, `10k` or `2027-01-02T10:00` as a value in this unit. A bare number
+    /// is taken as it is. A comma may only separate thousands.
     pub fn parse(self, text: &str, zone: &Zone) -> Option<i64> {
-        if let Ok(exact) = text.parse() {
+        let number = without_separators(text)?;
+        if let Ok(exact) = number.parse() {
             return Some(exact);
         }
-        let millis = |suffix: &str| match suffix {
-            "ms" => Some(1),
-            "s" => Some(SECOND),
-            "m" | "min" => Some(MINUTE),
-            "h" => Some(HOUR),
-            "d" => Some(DAY),
-            _ => None,
-        };
         match self {
             Unit::Id => None,
-            Unit::Count => sum_of_terms(text, |suffix| power(suffix, 1000, &["", "k", "m", "b"])),
-            Unit::Bytes => sum_of_terms(text, |suffix| {
-                power(
-                    suffix.trim_end_matches('b').trim_end_matches('i'),
-                    1024,
-                    &["", "k", "m", "g", "t", "p"],
-                )
-            }),
-            Unit::Millis => sum_of_terms(text, millis),
-            Unit::Nanos => sum_of_terms(text, |suffix| Some(millis(suffix)? * NANOS_PER_MILLI)),
+            Unit::Count => sum_of_terms(&number, count_scale),
+            Unit::Bytes => sum_of_terms(&number, bytes_scale),
+            Unit::Millis => sum_of_terms(&number, millis_scale),
+            Unit::Nanos => sum_of_terms(&number, nanos_scale),
             Unit::Time => zone.parse(text),
         }
     }
@@ -77,39 +74,92 @@ impl Unit {
     }
 }
 
-fn power(suffix: &str, base: i64, suffixes: &[&str]) -> Option<i64> {
-    suffixes
-        .iter()
-        .position(|known| *known == suffix)
-        .map(|exponent| base.pow(exponent as u32))
+/// `1,200k` as `1200k`. `None` for `1,2` or `0,500`, whose comma can only be a decimal one.
+fn without_separators(text: &str) -> Option<String> {
+    for (comma, _) in text.match_indices(',') {
+        let before = &text[..comma];
+        let after = &text[comma + 1..];
+        let digits_before = before.bytes().rev().take_while(u8::is_ascii_digit).count();
+        let digits_after = after.bytes().take_while(u8::is_ascii_digit).count();
+        let (earlier, group) = before.split_at(comma - digits_before);
+        let is_first_group = !earlier.ends_with(',');
+        let is_fraction = earlier.ends_with('.') || (is_first_group && group.starts_with('0'));
+        if is_fraction || !(1..=3).contains(&digits_before) || digits_after != 3 {
+            return None;
+        }
+    }
+    Some(text.replace(',', ""))
 }
 
-fn sum_of_terms(text: &str, scale: impl Fn(&str) -> Option<i64>) -> Option<i64> {
-    let text = text.to_ascii_lowercase().replace(',', "");
-    let (mut rest, mut sum) = (text.as_str(), None);
-    while !rest.is_empty() {
-        let (number, after) = rest.split_at(
-            rest.find(|c: char| c.is_ascii_alphabetic())
-                .unwrap_or(rest.len()),
-        );
-        let (suffix, after) = after.split_at(
-            after
-                .find(|c: char| !c.is_ascii_alphabetic())
-                .unwrap_or(after.len()),
-        );
-        *sum.get_or_insert(0.0) += number.parse::<f64>().ok()? * scale(suffix)? as f64;
-        rest = after;
+fn count_scale(suffix: &str) -> Option<i64> {
+    match suffix {
+        "" => Some(1),
+        "k" => Some(1_000),
+        "m" => Some(1_000_000),
+        "b" => Some(1_000_000_000),
+        _ => None,
     }
-    sum.map(|sum: f64| sum.round() as i64)
+}
+
+/// `k`, `kb` and `kib` all mean 1,024, as they do to Spark.
+fn bytes_scale(suffix: &str) -> Option<i64> {
+    match suffix.trim_end_matches('b').trim_end_matches('i') {
+        "" => Some(1),
+        "k" => Some(1 << 10),
+        "m" => Some(1 << 20),
+        "g" => Some(1 << 30),
+        "t" => Some(1 << 40),
+        "p" => Some(1 << 50),
+        _ => None,
+    }
+}
+
+fn millis_scale(suffix: &str) -> Option<i64> {
+    match suffix {
+        "ms" => Some(1),
+        "s" => Some(SECOND),
+        "m" | "min" => Some(MINUTE),
+        "h" => Some(HOUR),
+        "d" => Some(DAY),
+        _ => None,
+    }
+}
+
+fn nanos_scale(suffix: &str) -> Option<i64> {
+    Some(millis_scale(suffix)? * NANOS_PER_MILLI)
+}
+
+/// Adds up terms such as `1h` and `30m`. `scale` gives the worth of a suffix in lower case.
+fn sum_of_terms(text: &str, scale: fn(&str) -> Option<i64>) -> Option<i64> {
+    if text.is_empty() {
+        return None;
+    }
+    let text = text.to_ascii_lowercase();
+    let mut rest = text.as_str();
+    let mut sum = 0.0;
+    while !rest.is_empty() {
+        let number = take_while(&mut rest, |c| !c.is_ascii_alphabetic());
+        let suffix = take_while(&mut rest, |c| c.is_ascii_alphabetic());
+        sum += number.parse::<f64>().ok()? * scale(suffix)? as f64;
+    }
+    Some(sum.round() as i64)
+}
+
+/// Cuts the leading characters that are `wanted` off `text`, and returns them.
+fn take_while<'a>(text: &mut &'a str, wanted: fn(char) -> bool) -> &'a str {
+    let length = text.find(|c| !wanted(c)).unwrap_or(text.len());
+    let (taken, rest) = text.split_at(length);
+    *text = rest;
+    taken
 }
 
 /// A size in a Spark setting, such as `4g`, in bytes. A bare number counts in `unit`.
 pub fn spark_size(text: &str, unit: i64) -> Option<i64> {
     let text = text.trim();
-    text.parse::<i64>().map_or_else(
-        |_| Unit::Bytes.parse(text, &Zone::UTC),
-        |count| count.checked_mul(unit),
-    )
+    match text.parse::<i64>() {
+        Ok(count) => count.checked_mul(unit),
+        Err(_) => Unit::Bytes.parse(text, &Zone::UTC),
+    }
 }
 
 /// `45ms`, `3.2s`, `14m 02s`, `2h 05m`, `3d 4h`.
@@ -257,6 +307,19 @@ mod tests {
             Zone::UTC.labelled(1_798_893_095_107),
             "2027-01-02 12:31:35 UTC"
         );
+    }
+
+    #[test]
+    fn a_comma_only_separates_thousands() {
+        let parse = |text| Unit::Bytes.parse(text, &Zone::UTC);
+        assert_eq!(parse("1,000,024"), Some(1_000_024));
+        assert_eq!(parse("1,024.5k"), Some(MIB + 512));
+        assert_eq!(Unit::Millis.parse("1,500", &Zone::UTC), Some(1_500));
+        for text in [
+            "1,2m", "1,25m", "0,500g", "1234,567", "1.5,000", ",100", "1,",
+        ] {
+            assert_eq!(parse(text), None, "{text}");
+        }
     }
 
     #[test]

@@ -57,6 +57,14 @@ const OPERATORS: [(&str, Operator); 8] = [
 enum Value {
     Nothing,
     Number(i64),
+    /// For a column of mixed units.
+    Mixed {
+        /// The value in each unit in which it can be read. `1m` is a minute, a mebibyte or a
+        /// million, and `30s` only a duration.
+        amounts: Vec<(Unit, i64)>,
+        /// The value if it has no unit, for the cells that are averages.
+        decimal: Option<f64>,
+    },
     Decimal(f64),
     Flag(bool),
     /// In lower case.
@@ -232,17 +240,9 @@ fn parse_value(text: &str, kind: Kind, zone: &Zone) -> Result<Value, &'static st
     };
     match (kind, lower.as_str()) {
         (_, "") => Ok(Value::Nothing),
-        (Kind::Number(unit), _)
-            if text
-                .split(',')
-                .skip(1)
-                .any(|group| group.bytes().take_while(u8::is_ascii_digit).count() != 3) =>
-        {
-            Err(unit.examples())
-        }
         (Kind::Number(unit), _) => number(unit),
         (Kind::Ids, _) => number(Unit::Id),
-        (Kind::Mixed, _) => number(Unit::Count),
+        (Kind::Mixed, _) => parse_mixed(text, zone),
         (Kind::Decimal, _) => text.parse().map(Value::Decimal).map_err(|_| "a number"),
         (Kind::Flag | Kind::Mark, "true" | "yes" | "false" | "no") => {
             Ok(Value::Flag(lower.starts_with(['t', 'y'])))
@@ -262,6 +262,18 @@ fn parse_value(text: &str, kind: Kind, zone: &Zone) -> Result<Value, &'static st
         }
         (Kind::State | Kind::Text, _) => Ok(Value::Text(lower)),
     }
+}
+
+fn parse_mixed(text: &str, zone: &Zone) -> Result<Value, &'static str> {
+    let amounts: Vec<_> = Unit::ALL
+        .into_iter()
+        .filter_map(|unit| Some((unit, unit.parse(text, zone)?)))
+        .collect();
+    if amounts.is_empty() {
+        return Err("a number, a size or a duration, such as 10k, 1.5g or 30s");
+    }
+    let decimal = text.parse().ok();
+    Ok(Value::Mixed { amounts, decimal })
 }
 
 fn holds(cell: &Cell, operator: Operator, value: &Value) -> bool {
@@ -289,8 +301,12 @@ fn holds(cell: &Cell, operator: Operator, value: &Value) -> bool {
         (Cell::State(state), Value::Text(words)) => {
             words.split('|').any(|word| state.1.starts_with(word))
         }
-        (Cell::Number(number) | Cell::Amount(number, _), Value::Number(other)) => {
-            accepts(number.cmp(other))
+        (Cell::Number(number), Value::Number(other)) => accepts(number.cmp(other)),
+        (Cell::Amount(number, unit), Value::Mixed { amounts, .. }) => amounts
+            .iter()
+            .any(|(other_unit, other)| other_unit == unit && accepts(number.cmp(other))),
+        (Cell::Decimal(number), Value::Mixed { decimal, .. }) => {
+            decimal.is_some_and(|other| accepts(number.total_cmp(&other)))
         }
         (Cell::Ids(ids), Value::Number(other)) => ids.iter().any(|id| accepts(id.cmp(other))),
         (Cell::Decimal(number), Value::Decimal(other)) => accepts(number.total_cmp(other)),
