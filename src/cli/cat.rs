@@ -66,7 +66,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
             break;
         };
         std::thread::sleep(poll);
-        tail.refresh()?.inspect(|lost| context.warn(lost));
+        context.report(&tail.refresh()?);
     }
     write(&tail.progress.open_line)?;
     stdout().flush()?;

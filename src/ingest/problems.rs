@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{Progress, Snapshot};
 use crate::event::BadLine;
+use crate::layout::names::DATABRICKS_NEWEST;
 use crate::layout::{Form, Log};
 use crate::model::Status;
 use crate::units::{Zone, count, plural};
@@ -53,6 +54,16 @@ fn may_be_open(log: &Log, position: usize) -> bool {
 
 /// Problems with the files and their blocks, which can be told without parsing a line.
 pub fn file_problems(log: &Log, progress: &Progress) -> Vec<Problem> {
+    let mut problems = segment_problems(log, progress);
+    if log.lacks_newest_file() {
+        problems.push(damage(format!(
+            "the newest file, {DATABRICKS_NEWEST}, is missing, and all its events with it"
+        )));
+    }
+    problems
+}
+
+fn segment_problems(log: &Log, progress: &Progress) -> Vec<Problem> {
     let mut problems: Vec<_> = log.faults.iter().cloned().map(damage).collect();
     problems.extend(log.missing.iter().map(|missing| {
         damage(match (missing.start(), missing.end()) {
@@ -91,7 +102,12 @@ pub fn file_problems(log: &Log, progress: &Progress) -> Vec<Problem> {
 }
 
 pub(super) fn all(snapshot: &Snapshot) -> Vec<Problem> {
-    let mut problems = file_problems(&snapshot.log, &snapshot.progress);
+    // No newer file can hold anything of an application whose end has been read.
+    let mut problems = if snapshot.app.end.is_some() {
+        segment_problems(&snapshot.log, &snapshot.progress)
+    } else {
+        file_problems(&snapshot.log, &snapshot.progress)
+    };
     line_problems(snapshot, &mut problems);
     let explained = !problems.is_empty();
     extent_problems(snapshot, &mut problems);
@@ -206,7 +222,8 @@ fn extent_problems(snapshot: &Snapshot, problems: &mut Vec<Problem>) {
             .iter()
             .any(|file| file.rollover.is_some())
             || log.form == Form::Databricks;
-        problems.push(match in_progress || databricks {
+        let may_be_running = in_progress || (databricks && !log.lacks_newest_file());
+        problems.push(match may_be_running {
             true => notice(format!(
                 "the log is unfinished (the application is running, or its driver died): {until}"
             )),

@@ -126,6 +126,13 @@ impl Log {
         self.segments.first().is_some_and(|segment| segment.compact)
     }
 
+    /// Whether it is a Databricks log without `eventlog`, which always follows the dated files.
+    pub fn lacks_newest_file(&self) -> bool {
+        let is_newest =
+            |segment: &Segment| names::base(&segment.file.name()) == names::DATABRICKS_NEWEST;
+        self.form == Form::Databricks && !self.segments.last().is_some_and(is_newest)
+    }
+
     pub fn is_lone_segment(&self) -> bool {
         self.form == Form::Single && self.root.name().starts_with("events_")
     }

@@ -21,6 +21,7 @@ struct Line<'a> {
     owner: &'a str,
     size: u64,
     modified: i64,
+    path: &'a str,
     parent: &'a str,
     name: &'a str,
 }
@@ -54,10 +55,9 @@ fn parse<'a>(line: &'a str, zone: &Zone) -> Option<Line<'a>> {
     let mut columns = line[..at].split_ascii_whitespace();
     let size = match columns.next_back()? {
         // With -h the unit is a column of its own.
-        unit if unit.len() == 1 && unit.starts_with(char::is_alphabetic) => Unit::Bytes
-            .parse(&[columns.next_back()?, unit].concat(), zone)?
-            .try_into()
-            .ok()?,
+        unit if unit.len() == 1 && unit.starts_with(char::is_alphabetic) => {
+            rounded_size(columns.next_back()?, unit)?
+        }
         digits => digits.parse().ok()?,
     };
     let path = path.trim_end_matches('/');
@@ -68,10 +68,17 @@ fn parse<'a>(line: &'a str, zone: &Zone) -> Option<Line<'a>> {
         owner,
         size,
         modified: zone.parse(stamp.trim())?,
+        path,
         parent,
         name,
     })
     .filter(|_| !name.is_empty())
+}
+
+/// A size as `-h` prints it. It has one decimal and no groups, so a comma is a decimal comma.
+fn rounded_size(number: &str, unit: &str) -> Option<u64> {
+    let size = number.replace(',', ".") + unit;
+    Unit::Bytes.parse(&size, &Zone::UTC)?.try_into().ok()
 }
 
 /// The path without a scheme, a host or a last slash.
@@ -171,40 +178,90 @@ pub fn read_listing(
     ))
 }
 
+/// A line of the listing's text.
+struct RawLine<'a> {
+    number: usize,
+    text: &'a str,
+}
+
+impl std::fmt::Display for RawLine<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(
+            out,
+            "line {} is \"{}\"",
+            self.number,
+            text::fit(self.text, 100)
+        )
+    }
+}
+
+/// The files and directories of the listing. Adds what had to be passed over to `problems`.
 fn entries<'a>(text: &'a str, zone: &Zone, problems: &mut Vec<String>) -> Result<Vec<Line<'a>>> {
-    let (mut entries, mut others) = (Vec::new(), Vec::new());
-    let quoted =
-        |(number, line): (usize, &str)| format!("line {number} is \"{}\"", text::fit(line, 100));
-    for (number, line) in (1..).zip(
-        text.lines()
-            .flat_map(|line| line.split('\r'))
-            .map(str::trim),
-    ) {
-        if is_entry(line) {
-            let bad = || {
-                format!(
-                    "{}, not as `hdfs dfs -ls -R` prints it: {EXAMPLE}",
-                    quoted((number, line))
-                )
-            };
-            entries.push(parse(line, zone).with_context(bad)?);
-        } else if !(line.is_empty() || line.starts_with("Found ")) {
-            others.push((number, line));
+    let has_line_end = text.trim_end_matches([' ', '\t']).ends_with(['\n', '\r']);
+    let texts = text.trim_end().lines().flat_map(|line| line.split('\r'));
+    let mut lines = (1..).zip(texts).peekable();
+    let mut entries = Vec::new();
+    let mut others = Vec::new();
+    while let Some((number, text)) = lines.next() {
+        let text = text.trim();
+        let raw = RawLine { number, text };
+        if !is_entry(text) {
+            if !text.is_empty() && !text.starts_with("Found ") {
+                others.push(raw);
+            }
+            continue;
+        }
+        let entry = parse(text, zone);
+        let is_last = lines.peek().is_none();
+        if is_last && is_cut(entry.as_ref(), &entries, has_line_end) {
+            problems.push(format!(
+                "the listing is cut short, so its end was passed over: {raw}"
+            ));
+            break;
+        }
+        let Some(entry) = entry else {
+            bail!("{raw}, not as `hdfs dfs -ls -R` prints it: {EXAMPLE}");
+        };
+        entries.push(entry);
+        if is_last && !has_line_end {
+            problems.push(format!(
+                "the listing has no last line end, so it may be cut short: {raw}"
+            ));
         }
     }
-    match others.first() {
-        Some(first) if entries.is_empty() => bail!(
-            "it is not the output of `hdfs dfs -ls -R`: {}",
-            quoted(*first)
-        ),
-        Some(first) => problems.push(format!(
-            "passed over {} of the listing: {}",
-            plural(others.len(), "line"),
-            quoted(*first)
-        )),
-        None => ensure!(!entries.is_empty(), "it lists nothing"),
+    if let Some(first) = others.first() {
+        ensure!(
+            !entries.is_empty(),
+            "it is not the output of `hdfs dfs -ls -R`: {first}"
+        );
+        let count = plural(others.len(), "line");
+        problems.push(format!("passed over {count} of the listing: {first}"));
     }
+    ensure!(!entries.is_empty(), "it lists nothing");
     Ok(entries)
+}
+
+/// Whether a listing's last line was cut. `last` is `None` where that line does not parse.
+///
+/// A cut path is still a path. Taken at its word, `/spark-lo` would make `/` the directory that
+/// was listed, and every log a stranger to it.
+fn is_cut(last: Option<&Line>, earlier: &[Line], has_line_end: bool) -> bool {
+    let Some(previous) = earlier.last() else {
+        return false;
+    };
+    let Some(last) = last else {
+        return !has_line_end;
+    };
+    let repeats_start_of_previous = previous.path.starts_with(last.path);
+    let is_in_listed_directory = earlier
+        .iter()
+        .any(|line| line.parent == last.parent || line.path == last.parent);
+    if has_line_end {
+        // An editor may have added the line end, so both signs together still count.
+        repeats_start_of_previous && !is_in_listed_directory
+    } else {
+        repeats_start_of_previous || !is_in_listed_directory
+    }
 }
 
 /// Each with its path as the listing spells it.
