@@ -1,6 +1,6 @@
 //! Remembers the heads, tails and outcomes of a directory's logs from one run to the next.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -13,110 +13,126 @@ use crate::layout::Log;
 use crate::source::Node;
 use crate::threads::lock;
 
+/// What was found in one log.
 #[derive(Serialize, Deserialize)]
 struct Facts {
+    /// The log's [`signature`] at the time. The facts hold for as long as it stays the same.
+    signature: u64,
     head: Head,
-    /// `None` where nobody has looked.
-    tail: Option<Option<Tail>>,
+    /// Whether the tail was looked for. It may still have been out of reach.
+    tail_was_sought: bool,
+    tail: Option<Tail>,
     outcome: Option<Outcome>,
-    /// Its log has been seen in this run.
+    /// Whether the log has been met since the facts were last stored.
     #[serde(skip)]
-    seen: bool,
+    is_seen: bool,
 }
 
 #[derive(Default)]
 struct State {
+    /// By [`key`], so that a log that changes replaces its facts.
     facts: FxHashMap<u64, Facts>,
-    changed: bool,
+    has_changed: bool,
+}
+
+/// Where in the cache the facts of one directory are kept.
+struct CacheEntry {
+    cache: Cache,
+    key: Vec<u8>,
 }
 
 #[derive(Default)]
 pub struct Known {
-    cache: Option<(Cache, Vec<u8>)>,
+    entry: Option<CacheEntry>,
     state: Mutex<State>,
 }
 
 /// Changes whenever any of the log's files does. `None` where a change could go unnoticed.
 pub fn signature(log: &Log) -> Option<u64> {
-    let files: Vec<_> = log
-        .segments
-        .iter()
-        .map(|segment| {
-            (
-                segment.file.path().as_os_str().as_encoded_bytes(),
-                &segment.file.meta,
-            )
-        })
-        .collect();
-    let described =
-        postcard::to_stdvec(&(log.root.address()?, log.in_progress, &log.faults, &files)).ok()?;
-    files
-        .iter()
-        .all(|(_, meta)| meta.version.is_some())
-        .then(|| XxHash3_64::oneshot(&described))
+    let mut files = Vec::new();
+    for segment in &log.segments {
+        let file = &segment.file;
+        file.meta.version?;
+        files.push((file.path().as_os_str().as_encoded_bytes(), &file.meta));
+    }
+    hash(&(log.root.address()?, log.in_progress, &log.faults, files))
+}
+
+/// Tells a log from the others in its directory, and stays the same while the log grows.
+fn key(log: &Log) -> Option<u64> {
+    hash(&(log.root.address()?, log.form, &log.base))
+}
+
+fn hash(value: &impl Serialize) -> Option<u64> {
+    let bytes = postcard::to_stdvec(value).ok()?;
+    Some(XxHash3_64::oneshot(&bytes))
 }
 
 impl Known {
+    /// What `cache` holds of the logs under `root`.
     pub fn of(root: &Node, cache: Option<&Cache>) -> Self {
-        let cache = cache.cloned().zip(root.address());
-        let stored = cache
-            .as_ref()
-            .and_then(|(cache, key)| cache.load(Kind::Listing, key));
+        let (Some(cache), Some(key)) = (cache, root.address()) else {
+            return Self::default();
+        };
+        let mut state = State::default();
+        if let Some((facts, _size)) = cache.load(Kind::Listing, &key) {
+            state.facts = facts;
+        }
+        let cache = cache.clone();
         Self {
-            cache,
-            state: Mutex::new(State {
-                facts: stored.map(|(facts, _)| facts).unwrap_or_default(),
-                changed: false,
-            }),
+            entry: Some(CacheEntry { cache, key }),
+            state: Mutex::new(state),
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, State> {
-        lock(&self.state)
-    }
-
+    /// The listing of a log that has not changed since it was remembered.
     pub(super) fn recall(&self, log: &Log, with_tail: bool) -> Option<Listing> {
         let signature = signature(log)?;
-        let mut state = self.lock();
-        let facts = state
-            .facts
-            .get_mut(&signature)
-            .filter(|facts| facts.tail.is_some() || !with_tail)?;
-        facts.seen = true;
+        let key = key(log)?;
+        let mut state = lock(&self.state);
+        let facts = state.facts.get_mut(&key)?;
+        if facts.signature != signature || (with_tail && !facts.tail_was_sought) {
+            return None;
+        }
+        facts.is_seen = true;
         Some(Listing {
             log: log.clone(),
             head: facts.head.clone(),
-            tail: facts.tail.flatten(),
+            tail: facts.tail,
             outcome: facts.outcome.clone(),
         })
     }
 
     pub fn remember(&self, listing: &Listing, with_tail: bool) {
-        if let Some(signature) = signature(&listing.log) {
-            let Listing {
-                head,
-                tail,
-                outcome,
-                ..
-            } = listing;
-            let facts = Facts {
-                head: head.clone(),
-                tail: with_tail.then_some(*tail),
-                outcome: outcome.clone(),
-                seen: true,
-            };
-            let mut state = self.lock();
-            state.facts.insert(signature, facts);
-            state.changed = true;
-        }
+        let (Some(key), Some(signature)) = (key(&listing.log), signature(&listing.log)) else {
+            return;
+        };
+        let facts = Facts {
+            signature,
+            head: listing.head.clone(),
+            tail_was_sought: with_tail,
+            tail: listing.tail,
+            outcome: listing.outcome.clone(),
+            is_seen: true,
+        };
+        let mut state = lock(&self.state);
+        state.facts.insert(key, facts);
+        state.has_changed = true;
     }
 
-    /// Call it after a whole walk: what that did not see is forgotten.
+    /// Writes the facts to the cache. Call it once after each whole walk: logs that the walk did
+    /// not meet are forgotten.
     pub fn store(&self) {
-        let mut state = self.lock();
-        if let (Some((cache, key)), true) = (&self.cache, std::mem::take(&mut state.changed)) {
-            state.facts.retain(|_, facts| facts.seen);
-            cache.store(Kind::Listing, key, &state.facts);
+        let mut state = lock(&self.state);
+        let count_before = state.facts.len();
+        state.facts.retain(|_, facts| facts.is_seen);
+        for facts in state.facts.values_mut() {
+            facts.is_seen = false;
         }
+        let has_changed = state.has_changed || state.facts.len() < count_before;
+        if has_changed && let Some(entry) = &self.entry {
+            entry.cache.store(Kind::Listing, &entry.key, &state.facts);
+        }
+        state.has_changed = false;
     }
 }
