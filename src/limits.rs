@@ -4,11 +4,25 @@
 pub const LINE_BYTES: usize = 512 << 20;
 /// How far an overlong line is passed over before the rest of its file is given up.
 pub const SKIPPED_LINE_BYTES: u64 = 2 * LINE_BYTES as u64;
-/// Archives and compression layers around one log.
-pub const ARCHIVE_DEPTH: u8 = 4;
 /// Objects and arrays around one JSON value.
 pub const JSON_DEPTH: usize = 10_000;
 /// The largest lz4 or snappy block; lz4-java cannot write a larger one.
 pub const BLOCK_BYTES: usize = 32 << 20;
 /// Damaged blocks after which the rest of a file is given up.
 pub const BAD_BLOCKS: usize = 1_000;
+
+/// Archives and compression layers around one log.
+pub const ARCHIVE_DEPTH: u8 = 4;
+/// What one pipe or archive, with all the archives in it, may keep in temporary files.
+pub const UNPACKED_BYTES: u64 = 64 << 30;
+/// How many times its own size an archive may unpack to. Logs compress some 10 to 100 times.
+pub const UNPACKED_RATIO: u64 = 1_000;
+/// What even the smallest archive may unpack to.
+pub const UNPACKED_BYTES_AT_ANY_RATIO: u64 = 1 << 30;
+/// How far an archive that nobody named is searched for its first log.
+pub const SEARCHED_BYTES: u64 = 256 << 20;
+/// The memory for the list of files in one archive, with all the archives in it. It holds about
+/// half a million files.
+pub const ARCHIVE_LISTING_BYTES: u64 = 256 << 20;
+/// The headers of one file in a tar, with its long name and extended attributes.
+pub const TAR_HEADERS_BYTES: u64 = 1 << 20;

@@ -9,7 +9,7 @@ use super::peek::{Head, Peeker, Tail};
 use super::{Known, Listing};
 use crate::ingest::open_segment;
 use crate::layout::{self, Form, Log, names};
-use crate::source::{self, Access, Attempt, Contents, Node};
+use crate::source::{self, Access, Attempt, Contents, Node, Unrelated};
 use crate::threads::{cores, on_threads};
 
 pub enum Found {
@@ -31,7 +31,10 @@ pub struct Walk<'a> {
 
 enum Work {
     Folder(Node),
+    /// A log that the walk has come across. A single file may still turn out to be something else.
     Log(Log),
+    /// The file that was given as the source.
+    Source(Node),
 }
 
 #[derive(Default)]
@@ -122,7 +125,14 @@ impl Walk<'_> {
                         self.enter(&folder, &mut results, &mut more)?;
                     }
                 }
-                Work::Log(log) => self.look_into(log, peeker, &mut results, &mut more)?,
+                Work::Log(log) => {
+                    let open = source::open_if_related;
+                    self.look_into(log, open, peeker, &mut results, &mut more)?
+                }
+                Work::Source(file) => {
+                    let open = |file: &Node| source::open_container(file, Access::Peek);
+                    self.look_into(Log::single(file), open, peeker, &mut results, &mut more)?
+                }
             }
             let wanted = results.into_iter().all(&found);
             let mut queue = lock();
@@ -156,7 +166,7 @@ impl Walk<'_> {
         let first = if root.is_directory() {
             Work::Folder(root.clone())
         } else {
-            Work::Log(Log::single(root.clone()))
+            Work::Source(root.clone())
         };
         step(first, &mut Peeker::default())?;
         // At a server the time goes to waiting, and one folder may hold many more.
@@ -190,7 +200,7 @@ impl Walk<'_> {
             .filter(|log| log.form != Form::Single || wanted(&log.root.name()));
         more.extend(folders.map(Work::Folder).chain(logs.map(Work::Log)));
         more.sort_by_key(|work| match work {
-            Work::Folder(folder) => folder.meta.modified,
+            Work::Folder(node) | Work::Source(node) => node.meta.modified,
             Work::Log(log) => log.root.meta.modified,
         });
         results.extend(folder.problems.into_iter().map(Found::Problem));
@@ -200,6 +210,7 @@ impl Walk<'_> {
     fn look_into(
         &self,
         log: Log,
+        open_single_file: fn(&Node) -> Result<Contents>,
         peeker: &mut Peeker,
         results: &mut Vec<Found>,
         more: &mut Vec<Work>,
@@ -226,9 +237,14 @@ impl Walk<'_> {
                 .ok()
         };
         let blob = match log.form {
-            Form::Single => match source::unwrap(&first.file, Access::Peek)? {
-                Contents::File(blob) => Some(blob),
-                Contents::Bundle(root, damage) => {
+            Form::Single => match open_single_file(&first.file) {
+                Err(error) if error.is::<Unrelated>() => {
+                    results.push(Found::Other(error.to_string()));
+                    return Ok(());
+                }
+                Err(error) => return Err(error),
+                Ok(Contents::File(blob)) => Some(blob),
+                Ok(Contents::Bundle(root, damage)) => {
                     results.extend(damage.map(Found::Problem));
                     more.push(Work::Folder(root));
                     return Ok(());

@@ -100,7 +100,8 @@ fn find_rolling(context: &Context, root: &Node, logs: &mut Vec<Log>) -> Result<b
             .filter(|log| log.form == Form::Rolling)
     };
     if !root.is_directory() {
-        let Contents::Bundle(inside, _) = source::unwrap(root, source::Access::Peek)? else {
+        let Contents::Bundle(inside, _) = source::open_container(root, source::Access::Peek)?
+        else {
             return Ok(false);
         };
         return Ok(find_rolling(context, &inside, logs)? && logs.len() > 1);

@@ -22,7 +22,7 @@ const STREAM_PIECE: usize = 1 << 20;
 
 /// The bytes of a segment, from inside whatever archive someone has put it in.
 pub fn open_segment(file: &Node, access: Access) -> Result<Arc<dyn Blob>> {
-    let mut directory = match source::unwrap(file, access)? {
+    let mut directory = match source::open_container(file, access)? {
         Contents::File(blob) => return Ok(blob),
         Contents::Bundle(root, _) => root,
     };

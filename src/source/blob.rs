@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
 
+use super::quota::Quota;
+
 pub trait Blob: Send + Sync {
     /// Up to `length` bytes from `at`; fewer only at the end.
     fn read(&self, at: u64, length: usize) -> io::Result<Bytes>;
@@ -15,6 +17,11 @@ pub trait Blob: Send + Sync {
     /// Fails if bytes that were already handed out cannot be trusted.
     fn verify(&self) -> io::Result<()> {
         Ok(())
+    }
+
+    /// For bytes that lie in a temporary file, the quota of the archive or pipe they came from.
+    fn quota(&self) -> Option<Arc<Quota>> {
+        None
     }
 }
 
@@ -36,9 +43,15 @@ impl Blob for Bytes {
 
 /// A range of another blob.
 pub(super) struct Part {
-    pub whole: Arc<dyn Blob>,
-    pub start: u64,
-    pub size: u64,
+    whole: Arc<dyn Blob>,
+    start: u64,
+    size: u64,
+}
+
+impl Part {
+    pub fn new(whole: Arc<dyn Blob>, start: u64, size: u64) -> Self {
+        Self { whole, start, size }
+    }
 }
 
 impl Blob for Part {
@@ -56,6 +69,10 @@ impl Blob for Part {
 
     fn verify(&self) -> io::Result<()> {
         self.whole.verify()
+    }
+
+    fn quota(&self) -> Option<Arc<Quota>> {
+        self.whole.quota()
     }
 }
 
@@ -79,6 +96,11 @@ impl BlobReader {
             buffer: Bytes::new(),
             stride: Self::FIRST_STRIDE,
         }
+    }
+
+    /// The offset of the next byte to be read.
+    pub fn position(&self) -> u64 {
+        self.at
     }
 }
 

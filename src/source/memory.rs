@@ -1,27 +1,19 @@
-//! A tree whose listing is held in memory: an archive's entries, a pipe, or files built into the program.
+//! A tree whose listing is held in memory: an archive's files, a pipe, or files built into the
+//! program.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
 
+use super::spool::Spool;
 use super::{Access, Blob, Kind, Meta, Node, Store};
 
+/// Opens one file of a tree.
 pub type Opener = Box<dyn Fn() -> io::Result<Arc<dyn Blob>> + Send + Sync>;
-
-pub struct Tree {
-    /// Stands before each path that is shown.
-    prefix: String,
-    address: Option<Vec<u8>>,
-    depth: u8,
-    /// The archive whose entries these are.
-    pub outer: Option<Node>,
-    directories: BTreeMap<PathBuf, BTreeMap<OsString, Meta>>,
-    files: BTreeMap<PathBuf, (Meta, Opener)>,
-}
 
 const DIRECTORY: Meta = Meta {
     kind: Kind::Directory,
@@ -33,43 +25,78 @@ const DIRECTORY: Meta = Meta {
 };
 /// No real bundle nests folders deeper, and each level costs a copy of the path.
 const DEEPEST_FOLDER: usize = 64;
+/// Roughly what a file or folder takes in memory, beside its path.
+const ENTRY_BYTES: u64 = 384;
+
+struct File {
+    meta: Meta,
+    open: Opener,
+}
+
+pub struct Tree {
+    /// Stands before each path that is shown.
+    prefix: String,
+    /// The archive whose files these are.
+    archive: Option<Node>,
+    depth: u8,
+    directories: BTreeMap<PathBuf, BTreeMap<OsString, Meta>>,
+    files: BTreeMap<PathBuf, File>,
+}
 
 impl Tree {
-    pub fn new(prefix: String, address: Option<Vec<u8>>, depth: u8) -> Self {
-        let directories = BTreeMap::from([(PathBuf::new(), BTreeMap::new())]);
+    fn new(prefix: String) -> Self {
         Self {
             prefix,
-            address,
-            depth,
-            outer: None,
-            directories,
+            archive: None,
+            depth: 0,
+            directories: BTreeMap::from([(PathBuf::new(), BTreeMap::new())]),
             files: BTreeMap::new(),
         }
     }
 
-    /// Adds a file. Only the plain names in `path` count, so it cannot lead out of the tree.
-    pub fn add(&mut self, path: &Path, meta: Meta, open: Opener) {
+    /// An empty tree for the files of `archive`. See [`Store::depth`].
+    pub fn of_archive(archive: &Node, depth: u8) -> Self {
+        Self {
+            archive: Some(archive.clone()),
+            depth,
+            ..Self::new(format!("{}!/", archive.show()))
+        }
+    }
+
+    /// Adds a file, and returns roughly the bytes of memory that this took. Only the plain names
+    /// in `path` count, so it cannot lead out of the tree.
+    pub fn add(&mut self, path: &Path, meta: Meta, open: Opener) -> u64 {
         let names: Vec<_> = path
             .components()
             .filter(|part| matches!(part, Component::Normal(_)))
+            .map(Component::as_os_str)
             .collect();
-        let Some((file, folders)) = names.split_last() else {
-            return;
+        let Some((file_name, folders)) = names.split_last() else {
+            return 0;
         };
+        let mut bytes = 0;
         let mut path = PathBuf::new();
-        for (name, meta) in folders
-            .iter()
-            .take(DEEPEST_FOLDER)
-            .map(|name| (name, DIRECTORY))
-            .chain([(file, meta.clone())])
-        {
-            self.directories
-                .entry(path.clone())
-                .or_default()
-                .insert(name.as_os_str().into(), meta);
-            path.push(name);
+        for folder in folders.iter().take(DEEPEST_FOLDER) {
+            bytes += self.add_entry(&path, folder, DIRECTORY);
+            path.push(folder);
         }
-        self.files.insert(path, (meta, open));
+        bytes += self.add_entry(&path, file_name, meta.clone());
+        path.push(file_name);
+        self.files.insert(path, File { meta, open });
+        bytes
+    }
+
+    /// Returns roughly the bytes of memory that the entry took, which is 0 if it was there.
+    fn add_entry(&mut self, directory: &Path, name: &OsStr, meta: Meta) -> u64 {
+        let entries = self.directories.entry(directory.into()).or_default();
+        match entries.insert(name.into(), meta) {
+            Some(_) => 0,
+            None => ENTRY_BYTES + (directory.as_os_str().len() + 2 * name.len()) as u64,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
     }
 
     pub fn root(self) -> Node {
@@ -83,12 +110,13 @@ impl Tree {
 
 impl Store for Tree {
     fn stat(&self, path: &Path) -> io::Result<Meta> {
-        let directory = || self.directories.contains_key(path).then_some(DIRECTORY);
-        self.files
-            .get(path)
-            .map(|(meta, _)| meta.clone())
-            .or_else(directory)
-            .ok_or(io::ErrorKind::NotFound.into())
+        if let Some(file) = self.files.get(path) {
+            Ok(file.meta.clone())
+        } else if self.directories.contains_key(path) {
+            Ok(DIRECTORY)
+        } else {
+            Err(io::ErrorKind::NotFound.into())
+        }
     }
 
     fn list(
@@ -97,36 +125,36 @@ impl Store for Tree {
         found: &mut dyn FnMut(OsString, io::Result<Meta>) -> bool,
     ) -> io::Result<()> {
         let entries = self.directories.get(path).ok_or(io::ErrorKind::NotFound)?;
-        entries
-            .iter()
-            .all(|(name, meta)| found(name.clone(), Ok(meta.clone())));
+        for (name, meta) in entries {
+            if !found(name.clone(), Ok(meta.clone())) {
+                break;
+            }
+        }
         Ok(())
     }
 
     fn open(self: Arc<Self>, path: &Path, _: &Meta, _: Access) -> io::Result<Arc<dyn Blob>> {
-        self.files.get(path).ok_or(io::ErrorKind::NotFound)?.1()
+        let file = self.files.get(path).ok_or(io::ErrorKind::NotFound)?;
+        (file.open)()
     }
 
     fn show(&self, path: &Path) -> String {
-        match path.as_os_str().is_empty() {
-            true => self.prefix.trim_end_matches(['!', '/']).into(),
-            false => format!("{}{}", self.prefix, path.display()),
+        if path.as_os_str().is_empty() {
+            self.prefix.trim_end_matches(['!', '/']).into()
+        } else {
+            format!("{}{}", self.prefix, path.display())
         }
     }
 
     fn address(&self, path: &Path) -> Option<Vec<u8>> {
-        Some(
-            [
-                self.address.as_deref()?,
-                b"\0",
-                path.as_os_str().as_encoded_bytes(),
-            ]
-            .concat(),
-        )
+        let mut address = self.archive.as_ref()?.address()?;
+        address.push(0);
+        address.extend(path.as_os_str().as_encoded_bytes());
+        Some(address)
     }
 
     fn notice(&self, _: &Path, _: &Meta) -> Option<String> {
-        self.outer.as_ref()?.notice()
+        self.archive.as_ref()?.notice()
     }
 
     fn depth(&self) -> u8 {
@@ -134,33 +162,32 @@ impl Store for Tree {
     }
 }
 
-/// One file that belongs to no directory.
-pub fn single(name: &str, blob: Arc<dyn Blob>, meta: Meta, depth: u8) -> Node {
-    let mut tree = Tree::new(String::new(), None, depth);
-    tree.files.insert(
-        name.into(),
-        (meta.clone(), Box::new(move || Ok(blob.clone()))),
-    );
+/// A pipe, as one file that belongs to no directory.
+pub fn pipe(name: &str, pipe: impl io::Read + Send + 'static) -> Node {
+    let spool = Arc::new(Spool::of_pipe(pipe));
+    let file = File {
+        meta: Meta::default(),
+        open: Box::new(move || Ok(spool.clone())),
+    };
+    let mut tree = Tree::new(String::new());
+    tree.files.insert(name.into(), file);
     Node {
         store: Arc::new(tree),
         path: name.into(),
-        meta,
+        meta: Meta::default(),
     }
 }
 
 /// A directory that holds the given files, whose paths are shown after `name`.
 pub fn embedded(name: &str, files: &[(&str, &'static [u8])]) -> Node {
-    let mut tree = Tree::new(name.into(), None, 0);
+    let mut tree = Tree::new(name.into());
     for &(path, bytes) in files {
         let meta = Meta {
             size: bytes.len() as u64,
             ..Meta::default()
         };
-        tree.add(
-            Path::new(path),
-            meta,
-            Box::new(move || Ok(Arc::new(Bytes::from_static(bytes)))),
-        );
+        let open: Opener = Box::new(move || Ok(Arc::new(Bytes::from_static(bytes))));
+        tree.add(Path::new(path), meta, open);
     }
     tree.root()
 }

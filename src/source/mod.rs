@@ -6,6 +6,7 @@ mod local;
 #[cfg(unix)]
 mod mapping;
 mod memory;
+mod quota;
 mod remote;
 mod spool;
 
@@ -16,7 +17,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-pub use archive::{Contents, unwrap};
+pub use archive::{Contents, Unrelated, open_container, open_if_related};
 pub use blob::{Blob, BlobReader};
 pub use memory::embedded;
 pub use remote::{Attempt, Settings, configure, fetched_bytes, is_remote, shareable};
@@ -145,24 +146,14 @@ impl Node {
             return remote;
         }
         if source == "-" {
-            return Ok(memory::single(
-                "stdin",
-                Arc::new(spool::Spool::new(io::stdin())?),
-                Meta::default(),
-                0,
-            ));
+            return Ok(memory::pipe("stdin", io::stdin()));
         }
         let node = Self::new(Arc::new(local::Local), local::path(source))?;
         if node.meta.kind != Kind::Special {
             return Ok(node);
         }
         let pipe = std::fs::File::open(&node.path).with_context(|| node.cannot("open"))?;
-        Ok(memory::single(
-            &node.show(),
-            Arc::new(spool::Spool::new(pipe)?),
-            Meta::default(),
-            0,
-        ))
+        Ok(memory::pipe(&node.show(), pipe))
     }
 
     fn new(store: Arc<dyn Store>, path: PathBuf) -> Result<Self> {

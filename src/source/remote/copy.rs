@@ -154,11 +154,7 @@ impl Copy {
     /// What it holds now.
     pub fn blob(&self) -> Arc<dyn Blob> {
         match mapped(&lock(&self.file)) {
-            Some(whole) => Arc::new(Part {
-                whole,
-                start: 0,
-                size: self.record.held,
-            }),
+            Some(whole) => Arc::new(Part::new(whole, 0, self.record.held)),
             None => Arc::new(self.clone()),
         }
     }

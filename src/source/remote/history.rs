@@ -16,7 +16,7 @@ pub use super::protocols::rest::Attempt;
 use super::protocols::rest::{Rest, Scope};
 use super::store::Remote;
 use super::{lock, offline};
-use crate::source::{Access, Blob, Contents, Meta, Node, Store, unwrap};
+use crate::source::{Access, Blob, Contents, Meta, Node, Store, open_container};
 
 /// Each holds a file open.
 const MOST_UNPACKED: usize = 64;
@@ -145,7 +145,7 @@ impl History {
             .clone()
             .open(zip.path(), &zip.meta, Access::Finished)?;
         blob.size()?;
-        let Ok(Contents::Bundle(root, None)) = unwrap(&zip, Access::Finished) else {
+        let Ok(Contents::Bundle(root, None)) = open_container(&zip, Access::Finished) else {
             self.zips.copies.forget(&self.zips.key(&path));
             return Err(io::Error::other(
                 "what the server sent is not a whole zip of its log",
