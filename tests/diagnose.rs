@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use common::writer::{Task, Writer, operator};
 use common::*;
 use emberlog::diagnose::{Finding, Severity, diagnose};
-use emberlog::units::{DAY, MIB, now};
+use emberlog::units::{DAY, MIB, Zone, now};
 use serde_json::{Value, json};
 
 fn fixture(name: &str) -> PathBuf {
@@ -17,6 +17,10 @@ fn fixture(name: &str) -> PathBuf {
 fn findings(path: &Path) -> Vec<Finding> {
     let snapshot = load(path, None).unwrap();
     diagnose(&snapshot, snapshot.app.last_time() + DAY)
+}
+
+fn summary(finding: &Finding) -> String {
+    finding.summary.show(&Zone::UTC)
 }
 
 #[test]
@@ -49,14 +53,14 @@ fn each_incident_gets_its_cause_first_and_healthy_runs_are_quiet() {
             "The log stops in stage 6 of job 3, with 91 of 400 tasks done: the driver died, or has been silent since",
         ),
     ];
-    for (name, rule, summary) in incidents {
+    for (name, rule, expected) in incidents {
         let found = findings(&asset(name));
         assert_eq!(
             found
                 .iter()
-                .map(|finding| (finding.rule, finding.summary.as_str()))
+                .map(|finding| (finding.rule.name(), summary(finding)))
                 .collect::<Vec<_>>(),
-            [(rule, summary)]
+            [(rule, expected.to_owned())]
         );
     }
     for path in [asset(HEALTHY), asset(REAL_TIME), fixture("lookup-before")] {
@@ -84,7 +88,7 @@ fn each_condition_that_real_spark_was_put_in_is_found_first() {
     for rule in rules {
         let found = findings(&fixture(&rule));
         assert_eq!(
-            found.first().map(|finding| finding.rule),
+            found.first().map(|finding| finding.rule.name()),
             Some(&*rule),
             "{found:#?}"
         );
@@ -96,7 +100,7 @@ fn each_condition_that_real_spark_was_put_in_is_found_first() {
         );
     }
     assert_eq!(
-        findings(&fixture("idle-executors"))[1].rule,
+        findings(&fixture("idle-executors"))[1].rule.name(),
         "oversized-memory"
     );
 }
@@ -113,7 +117,7 @@ fn rules_of(
     make(&mut writer);
     findings(&sandbox.write("log", writer.end()))
         .into_iter()
-        .map(|finding| (finding.rule, finding.severity))
+        .map(|finding| (finding.rule.name(), finding.severity))
         .collect()
 }
 
@@ -559,7 +563,7 @@ fn an_unfinished_log_is_only_noted_while_it_grows_or_where_nothing_ran() {
     assert_eq!(
         found
             .iter()
-            .map(|finding| (finding.rule, finding.severity))
+            .map(|finding| (finding.rule.name(), finding.severity))
             .collect::<Vec<_>>(),
         [("unfinished-log", Severity::Info)]
     );
@@ -741,7 +745,7 @@ fn a_job_that_failed_counts_although_its_start_was_dropped() {
     );
     assert_eq!(sandbox.json(&["summary", "log"])["outcome"], "failed");
     assert_eq!(
-        findings(&sandbox.path("log"))[0].summary,
+        summary(&findings(&sandbox.path("log"))[0]),
         "Job 1 failed: ValueError: invalid amount 'n/a' in row 777"
     );
     assert_eq!(
@@ -760,7 +764,7 @@ fn a_segment_from_the_middle_is_no_dead_driver() {
         .collect();
     let found = findings(&sandbox.write("events_3_app", lines.concat()));
     assert_eq!(
-        found.iter().map(|it| &it.summary).collect::<Vec<_>>(),
+        found.iter().map(summary).collect::<Vec<_>>(),
         ["This is one segment of a rolling log"]
     );
 }

@@ -1,20 +1,24 @@
 //! Pure functions of a snapshot that return data. Rules, tables and views share them, so that each
 //! figure is worked out in one place.
 
-mod busy;
-mod critical_path;
-mod ending;
-mod failures;
-mod operators;
-mod outcome;
+pub mod cores;
+pub mod executors;
+pub mod failures;
+pub mod hosts;
+pub mod matching;
+mod occupancy;
+pub mod outcome;
+pub mod outliers;
+mod period;
+pub mod plan;
 mod quantiles;
-mod streams;
-mod totals;
+pub mod slots;
+pub mod stage_graph;
+pub mod stage_tasks;
+pub mod streams;
+pub mod totals;
 
-pub use busy::Busy;
-pub use ending::Ending;
-pub use failures::FailureGroup;
-pub use operators::{OperatorFigures, census};
+pub use occupancy::Occupancy;
 pub use outcome::{Outcome, Verdict};
-pub use quantiles::quantiles;
-pub use streams::Mode;
+pub use period::Period;
+pub use quantiles::{lower_median, quantiles};

@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::Result;
 
 use super::{Known, Listing};
+use crate::analysis::Outcome;
 use crate::ingest::{Loader, Options};
 use crate::threads::{cores, lock, on_threads};
 
@@ -23,7 +24,7 @@ impl Listing {
         let Some(snapshot) = loader.load(|_| wanted())? else {
             return Ok(None);
         };
-        self.outcome = Some(snapshot.app.outcome());
+        self.outcome = Some(Outcome::of(&snapshot.app));
         let damage = snapshot
             .problems
             .into_iter()

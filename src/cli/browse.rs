@@ -55,5 +55,8 @@ pub fn run(context: &Context, source: Option<OsString>) -> Result<()> {
         Some(Opened::One(log)) => *log,
         None => context.pick(&root, &choice)?,
     };
-    Output::default().print_record(context, &table::summary::table(&context.load_log(log)?))
+    Output::default().print_record(
+        context,
+        &table::TableName::Summary.of(&context.load_log(log)?),
+    )
 }

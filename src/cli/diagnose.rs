@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::Context;
 use super::output::Selection;
+use crate::analysis::Verdict;
 use crate::diagnose::{Severity, diagnose};
 use crate::report::{self, json};
 use crate::{table, units};
@@ -54,7 +55,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     }
     args.selection.print(
         context,
-        &table::findings::table(findings.clone()),
+        &table::findings::in_zone(findings.clone(), &context.zone),
         |report, out| {
             let selected: Vec<_> = report
                 .rows
@@ -65,22 +66,23 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
                 Format::Table if report.columns.is_some() => {
                     report.write(report::Format::Table, out)
                 }
-                Format::Table => {
-                    report::findings::write_text(&snapshot, &selected, report.width, out)
-                }
+                Format::Table => report::findings::write_text(
+                    &snapshot,
+                    &selected,
+                    &context.zone,
+                    report.width,
+                    out,
+                ),
                 Format::Markdown => {
                     report::findings::write_markdown(&snapshot, &selected, &context.zone, out)
                 }
                 Format::Csv => report.write(report::Format::Csv, out),
                 Format::Json => json::write_object(out, |object| {
-                    let (app, outcome) = (
-                        &snapshot.app,
-                        table::State::from(snapshot.app.outcome().verdict).1,
-                    );
+                    let app = &snapshot.app;
                     object
                         .field("app_id", app.id())
                         .field("name", app.name())
-                        .field("outcome", outcome)
+                        .field("outcome", Verdict::of(app).name())
                         .field("duration_ms", app.duration());
                     object.objects(
                         "findings",

@@ -6,11 +6,12 @@ use anyhow::Result;
 
 use super::output::Output;
 use super::{Context, console};
+use crate::analysis::Verdict;
 use crate::catalog;
 use crate::diagnose::compare::compare;
 use crate::ingest::Snapshot;
 use crate::report::{Format, json};
-use crate::table::{State, findings};
+use crate::table::changes;
 use crate::{text, units};
 
 #[derive(clap::Args)]
@@ -30,7 +31,7 @@ fn describe(object: &mut json::Object, snapshot: &Snapshot) {
         .field("name", app.name())
         .field("path", snapshot.log.show());
     object
-        .field("outcome", State::from(app.outcome().verdict).1)
+        .field("outcome", Verdict::of(app).name())
         .field("duration_ms", app.duration());
 }
 
@@ -47,7 +48,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     let comparison = compare(&before, &after, units::now());
     args.output.selection.print(
         context,
-        &findings::changes(&comparison),
+        &changes::table(&comparison, &context.zone),
         |report, out| match args.output.format {
             Format::Csv => report.write(Format::Csv, out),
             Format::Json => json::write_object(out, |object| {
@@ -70,7 +71,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
                         units::duration(app.duration().unwrap_or(0))
                     )?;
                 }
-                writeln!(out, "{}", text::line(&findings::verdict(&comparison)))?;
+                writeln!(out, "{}", text::line(&changes::headline(&comparison)))?;
                 if report.rows.is_empty() {
                     Ok(())
                 } else {

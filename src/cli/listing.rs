@@ -10,7 +10,7 @@ use super::{Context, console};
 use crate::event::StageKey;
 use crate::ingest::Snapshot;
 use crate::model::Application;
-use crate::table::{self, Rank, Table, TaskScope};
+use crate::table::{self, Scope, Table, TableName};
 
 #[derive(clap::Args)]
 pub struct Plain {
@@ -61,18 +61,16 @@ impl Plain {
 pub fn summary(context: &Context, args: Plain) -> Result<()> {
     args.output.print_record(
         context,
-        &table::summary::table(&context.load(&args.source)?),
+        &TableName::Summary.of(&context.load(&args.source)?),
     )
 }
 
 pub fn jobs(context: &Context, args: Plain) -> Result<()> {
-    args.print(context, |snapshot| {
-        Ok(table::jobs::table(snapshot, |_| true))
-    })
+    args.print(context, |snapshot| Ok(TableName::Jobs.of(snapshot)))
 }
 
 pub fn executors(context: &Context, args: Plain) -> Result<()> {
-    args.print(context, |snapshot| Ok(table::executors::table(snapshot)))
+    args.print(context, |snapshot| Ok(TableName::Executors.of(snapshot)))
 }
 
 pub fn storage(context: &Context, args: Plain) -> Result<()> {
@@ -86,7 +84,7 @@ pub fn storage(context: &Context, args: Plain) -> Result<()> {
                 ),
             );
         }
-        Ok(table::storage::table(snapshot))
+        Ok(TableName::Storage.of(snapshot))
     })
 }
 
@@ -98,30 +96,12 @@ pub fn timeline(
     }: OfStage,
 ) -> Result<()> {
     plain.print(context, |snapshot| {
-        let app = &snapshot.app;
-        Ok(
-            match (
-                known_stage(app, stage)?,
-                known_job(app, job)?.and_then(|id| app.job(id)),
-            ) {
-                (Some(stage), _) => table::slots::table(
-                    snapshot,
-                    stage,
-                    table::slots::of_stage(app, stage).into(),
-                    Rank::Medium,
-                ),
-                (_, Some(job)) => table::timeline::table(
-                    snapshot,
-                    table::timeline::of_job(app, job).into(),
-                    Rank::Medium,
-                ),
-                _ => table::timeline::table(
-                    snapshot,
-                    table::timeline::of_application(app).into(),
-                    Rank::Medium,
-                ),
-            },
-        )
+        let scope = Scope {
+            stage: known_stage(&snapshot.app, stage)?,
+            job: known_job(&snapshot.app, job)?,
+            ..Scope::default()
+        };
+        Ok(TableName::Timeline.within(snapshot, &scope))
     })
 }
 
@@ -146,17 +126,18 @@ fn known_job(app: &Application, job: Option<i32>) -> Result<Option<i32>> {
 
 pub fn stages(context: &Context, Stages { plain, job }: Stages) -> Result<()> {
     plain.print(context, |snapshot| {
-        Ok(match known_job(&snapshot.app, job)? {
-            Some(job) => table::stages::table(snapshot, table::stages::of_job(&snapshot.app, job)),
-            None => table::stages::all(snapshot),
-        })
+        let scope = Scope {
+            job: known_job(&snapshot.app, job)?,
+            ..Scope::default()
+        };
+        Ok(TableName::Stages.within(snapshot, &scope))
     })
 }
 
 pub fn tasks(
     context: &Context,
     args: Tasks,
-    table: fn(&Arc<Snapshot>, &TaskScope) -> Table,
+    table: fn(&Arc<Snapshot>, &Scope) -> Table,
 ) -> Result<()> {
     args.of.stages.plain.print(context, |snapshot| {
         let app = &snapshot.app;
@@ -170,18 +151,12 @@ pub fn tasks(
                 "there is no executor {id}"
             );
         }
-        let (stage, job) = (
-            known_stage(app, args.of.stage)?,
-            known_job(app, args.of.stages.job)?,
-        );
-        Ok(table(
-            snapshot,
-            &TaskScope {
-                stage,
-                job,
-                executor: args.executor,
-                failure: None,
-            },
-        ))
+        let scope = Scope {
+            stage: known_stage(app, args.of.stage)?,
+            job: known_job(app, args.of.stages.job)?,
+            executor: args.executor,
+            failure: None,
+        };
+        Ok(table(snapshot, &scope))
     })
 }

@@ -7,8 +7,9 @@ use anyhow::Result;
 use super::Context;
 use super::listing::Plain;
 use super::output::with_stdout;
-use crate::table::plan::{self, PlanView};
-use crate::{table, text};
+use crate::analysis::plan::{MeasuredPlan, PlanVersion, read_details};
+use crate::table::{TableName, plan};
+use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,16 +39,27 @@ pub fn run(
         text,
     }: Args,
 ) -> Result<()> {
+    let version = if initial {
+        PlanVersion::First
+    } else {
+        PlanVersion::Latest
+    };
     if let (Some(id), true) = (id, text) {
-        let details = plan::details(&*context.load(&plain.source)?, id, initial)?;
+        let details = read_details(&*context.load(&plain.source)?, id, version)?;
         return with_stdout(|out| Ok(writeln!(out, "{}", text::block(details.text.trim_end()))?));
     }
     plain.print(context, |snapshot| {
         Ok(match id {
-            None => table::sql::table(snapshot),
-            Some(id) if initial => plan::outline(plan::details(snapshot, id, true)?),
-            Some(id) if metrics => plan::metrics(&Arc::new(PlanView::read(snapshot, id)?), None),
-            Some(id) => plan::operators(&Arc::new(PlanView::read(snapshot, id)?), |_| false, None),
+            None => TableName::Sql.of(snapshot),
+            Some(id) if initial => plan::outline(read_details(snapshot, id, version)?),
+            Some(id) if metrics => {
+                plan::metrics(&Arc::new(MeasuredPlan::read(snapshot, id)?), None)
+            }
+            Some(id) => plan::operators(
+                &Arc::new(MeasuredPlan::read(snapshot, id)?),
+                |_| false,
+                None,
+            ),
         })
     })
 }

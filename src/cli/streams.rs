@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::Context;
 use super::listing::Plain;
-use crate::table::streams;
+use crate::table::{TableName, streams};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,7 +50,7 @@ pub fn run(
         Ok(match (state, batches || id.is_some()) {
             (true, _) => streams::state_metrics(snapshot, &places),
             (_, true) => streams::batches(snapshot, &places),
-            _ => streams::runs(snapshot),
+            _ => TableName::Streams.of(snapshot),
         })
     })
 }

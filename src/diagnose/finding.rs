@@ -1,8 +1,18 @@
 //! What a rule has found.
 
-use crate::event::StageKey;
-use crate::model::{Application, FailureId, Stage, Task};
+use std::cmp::Reverse;
 
+use super::prose::{Prose, plural, prose};
+use super::rule::Rule;
+use crate::analysis::plan::OperatorId;
+use crate::analysis::totals;
+use crate::event::StageKey;
+use crate::model::{Application, FailureId, Job, Stage, Task};
+
+/// How many further occurrences a merged finding names in its evidence.
+const OTHERS_NAMED: usize = 5;
+
+/// The most severe is the least, so that it sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
     Critical,
@@ -10,115 +20,201 @@ pub enum Severity {
     Info,
 }
 
-/// Where the evidence is.
+/// What to look at for the evidence.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Subject {
     Job(i32),
     Stage(StageKey),
-    Task(StageKey, i64),
-    /// By its place.
+    Task {
+        stage: StageKey,
+        id: i64,
+    },
+    /// By its index in [`Application::executors`].
     Executor(u32),
-    Operator(i64, u32),
+    Operator {
+        query: i64,
+        id: OperatorId,
+    },
     Query(i64),
+    /// By its index in [`Application::streams`].
     Stream(usize),
     Failure(FailureId),
-    /// A view, by its name.
-    View(&'static str),
+    AllJobs,
+    AllExecutors,
+    Timeline,
+    /// The raw log.
+    Events,
+    /// What could not be read of the log.
+    Problems,
+}
+
+impl Subject {
+    fn of_task(task: Task) -> Self {
+        Self::Task {
+            stage: task.stage().key(),
+            id: task.id(),
+        }
+    }
+}
+
+/// Where in the run something happened, as far as that is known.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Location {
+    pub stage: Option<StageKey>,
+    pub job: Option<i32>,
+    pub query: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
-    pub rule: &'static str,
+    pub rule: Rule,
     pub severity: Severity,
-    pub summary: String,
-    pub evidence: Vec<String>,
+    pub summary: Prose,
+    pub evidence: Vec<Prose>,
     pub advice: String,
-    /// Wall-clock milliseconds. Always an estimate, but for the duration of a job that failed.
+    /// Wall-clock milliseconds. It is an estimate, except for the duration of a job that failed.
     pub cost: i64,
-    /// How many times it occurred; the rest describes the worst.
+    /// How many times it occurred. The summary and the evidence describe the worst.
     pub count: usize,
     pub subject: Subject,
-    pub stage: Option<StageKey>,
-    pub job: Option<i32>,
-    pub sql: Option<i64>,
-    /// It is why the job failed that decided the run's outcome.
+    pub location: Location,
+    /// The error, where the rule makes one finding for each cause.
+    pub(super) failure: Option<FailureId>,
+    /// It explains the failed job that decided the run's outcome.
     pub(super) is_decisive: bool,
 }
 
 impl Finding {
-    pub(super) fn new(rule: &'static str, subject: Subject, summary: String) -> Self {
-        let (severity, evidence, advice) = (Severity::Warning, Vec::new(), String::new());
+    /// A warning that occurred once and cost nothing, until the methods below say otherwise.
+    pub(super) fn new(rule: Rule, subject: Subject, summary: impl Into<Prose>) -> Self {
         Self {
             rule,
-            severity,
-            summary,
-            evidence,
-            advice,
+            severity: Severity::Warning,
+            summary: summary.into(),
+            evidence: Vec::new(),
+            advice: String::new(),
             cost: 0,
             count: 1,
             subject,
-            stage: None,
-            job: None,
-            sql: None,
+            location: Location::default(),
+            failure: None,
             is_decisive: false,
         }
     }
 
-    pub(super) fn in_stage(self, app: &Application, stage: &Stage) -> Self {
-        let sql = self
-            .sql
-            .or(app.execution_of(stage).map(|execution| execution.id));
-        Self {
+    /// Its summary is `what`, after the words "Stage 7: ".
+    pub(super) fn of_stage(rule: Rule, app: &Application, stage: &Stage, what: Prose) -> Self {
+        let summary = prose!("Stage {}: {}", stage.label(), what);
+        Self::new(rule, Subject::Stage(stage.key()), summary).in_stage(app, stage)
+    }
+
+    pub(super) fn of_task(rule: Rule, app: &Application, task: Task, summary: Prose) -> Self {
+        Self::new(rule, Subject::of_task(task), summary).in_stage(app, task.stage())
+    }
+
+    pub(super) fn of_operator(rule: Rule, query: i64, id: OperatorId, summary: Prose) -> Self {
+        Self::new(rule, Subject::Operator { query, id }, summary).in_query(query)
+    }
+
+    /// Also sets the job and the query to the stage's, unless they are known already.
+    pub(super) fn in_stage(mut self, app: &Application, stage: &Stage) -> Self {
+        let query = app.execution_of(stage).map(|query| query.id);
+        self.location = Location {
             stage: Some(stage.key()),
-            job: self.job.or(stage.jobs.first().copied()),
-            sql,
-            ..self
-        }
-    }
-
-    pub(super) fn of_stage(
-        rule: &'static str,
-        app: &Application,
-        stage: &Stage,
-        what: String,
-    ) -> Self {
-        Self::new(
-            rule,
-            Subject::Stage(stage.key()),
-            format!("Stage {}: {what}", stage.label()),
-        )
-        .in_stage(app, stage)
-    }
-
-    /// Points at the task, rather than at what it pointed at.
-    pub(super) fn at_task(self, app: &Application, task: Task) -> Self {
-        Self {
-            subject: Subject::Task(task.stage().key(), task.id()),
-            ..self
-        }
-        .in_stage(app, task.stage())
-    }
-
-    pub(super) fn severity(self, severity: Severity) -> Self {
-        Self { severity, ..self }
-    }
-
-    pub(super) fn costing(self, millis: f64) -> Self {
-        Self {
-            cost: millis.max(0.0) as i64,
-            ..self
-        }
-    }
-
-    pub(super) fn because(mut self, evidence: impl Into<Option<String>>) -> Self {
-        self.evidence.extend(evidence.into());
+            job: self.location.job.or(stage.jobs.first().copied()),
+            query: self.location.query.or(query),
+        };
         self
     }
 
-    pub(super) fn advising(self, advice: impl Into<String>) -> Self {
-        Self {
-            advice: advice.into(),
-            ..self
+    pub(super) fn in_job(mut self, job: &Job) -> Self {
+        self.location.job = Some(job.id);
+        self.location.query = job.sql_id;
+        self
+    }
+
+    pub(super) fn in_query(mut self, id: i64) -> Self {
+        self.location.query = Some(id);
+        self
+    }
+
+    /// Makes the task its subject.
+    pub(super) fn at_task(mut self, app: &Application, task: Task) -> Self {
+        self.subject = Subject::of_task(task);
+        self.in_stage(app, task.stage())
+    }
+
+    pub(super) fn caused_by(mut self, failure: FailureId) -> Self {
+        self.failure = Some(failure);
+        self
+    }
+
+    pub(super) fn severity(mut self, severity: Severity) -> Self {
+        self.severity = severity;
+        self
+    }
+
+    pub(super) fn costing(mut self, millis: f64) -> Self {
+        self.cost = millis.max(0.0) as i64;
+        self
+    }
+
+    pub(super) fn times(mut self, count: usize) -> Self {
+        self.count = count;
+        self
+    }
+
+    pub(super) fn because(mut self, evidence: impl Into<Prose>) -> Self {
+        self.evidence.push(evidence.into());
+        self
+    }
+
+    pub(super) fn because_if(self, applies: bool, evidence: Prose) -> Self {
+        if applies {
+            self.because(evidence)
+        } else {
+            self
         }
+    }
+
+    pub(super) fn advising(mut self, advice: impl Into<String>) -> Self {
+        self.advice = advice.into();
+        self
+    }
+
+    /// The worst of some findings of one rule, with the count and the cost of them all.
+    pub(super) fn merge(app: &Application, mut findings: Vec<Self>) -> Option<Self> {
+        if findings.is_empty() {
+            return None;
+        }
+        findings.sort_by_key(|finding| (finding.severity, Reverse(finding.cost)));
+        let count = findings.iter().map(|finding| finding.count).sum();
+        let cost = totals::sum(findings.iter().map(|finding| finding.cost));
+
+        let mut worst = findings.remove(0);
+        worst.count = count;
+        // Stages that ran side by side can add up to more than the run.
+        worst.cost = cost.min(app.duration().unwrap_or(i64::MAX));
+
+        let others = findings.iter().take(OTHERS_NAMED);
+        let mut others: Vec<_> = others.filter_map(Self::name_of_location).collect();
+        others.dedup();
+        let mut also = prose!(
+            "{} in all; also in {}",
+            plural(count, "time"),
+            others.join(", ")
+        );
+        if count > OTHERS_NAMED + 1 {
+            also.push(" and others");
+        }
+        Some(worst.because_if(!others.is_empty(), also))
+    }
+
+    fn name_of_location(&self) -> Option<String> {
+        if let Subject::Operator { query, .. } | Subject::Query(query) = self.subject {
+            return Some(format!("query {query}"));
+        }
+        let (stage, _) = self.location.stage?;
+        Some(format!("stage {stage}"))
     }
 }

@@ -4,76 +4,106 @@ const PYTHON_TRACEBACK: &str = "Traceback (most recent call last):";
 const PYTHON_DIRECT_CAUSE: &str = "The above exception was the direct cause";
 const LONGEST_CAUSE: usize = 1_000;
 
-/// The root exception's own line: the end of a `Caused by` chain or of a Python traceback, else the first line
-/// without the scheduler's preamble.
+/// The root exception's own line: the end of a `Caused by` chain or of a Python traceback, else the
+/// first line without the scheduler's preamble.
 pub fn root_cause(error: &str) -> String {
-    let mut lines = error
-        .lines()
-        .filter(|line| !line.trim().is_empty())
-        .peekable();
-    let mut root = None;
-    let (mut in_traceback, mut wraps_root) = (false, false);
-    while let Some(line) = lines.next() {
-        let candidate = if root.is_none() {
-            Some(without_preamble(line))
-        } else if in_traceback && !line.starts_with([' ', '\t']) {
-            in_traceback = false;
-            Some(line).filter(|_| !std::mem::take(&mut wraps_root))
-        } else {
-            wraps_root |= line.starts_with(PYTHON_DIRECT_CAUSE);
-            line.strip_prefix("Caused by: ").or(line
-                .strip_prefix(": ")
-                .filter(|_| error.contains("Py4JJavaError")))
+    let Some(root) = find_root(error) else {
+        return "(no message)".into();
+    };
+    let mut cause = match root.continuation {
+        Some(message) if root.line.starts_with("FetchFailed(") => message.to_owned(),
+        Some(message) => format!("{} {message}", root.line),
+        None => root.line.trim_end_matches(':').to_owned(),
+    };
+    cause.truncate(cause.floor_char_boundary(LONGEST_CAUSE));
+    cause
+}
+
+/// The line that names an exception.
+struct Root<'a> {
+    line: &'a str,
+    /// Some messages begin on the line after their class.
+    continuation: Option<&'a str>,
+}
+
+impl<'a> Root<'a> {
+    fn new(line: &'a str, next: Option<&'a str>) -> Self {
+        let line = without_preamble(line).trim();
+        let continuation = match next.map(str::trim) {
+            Some(next) if line.ends_with([':', '=']) && !next.starts_with("at ") => Some(next),
+            _ => None,
         };
-        in_traceback |= line.trim_end().ends_with(PYTHON_TRACEBACK);
-        if let Some(candidate) = candidate.map(|line| without_preamble(line).trim()) {
-            // Some messages begin on the line after their class.
-            let continued = lines
-                .peek()
-                .filter(|next| candidate.ends_with([':', '=']) && !next.trim().starts_with("at "));
-            root = Some((candidate, continued.map(|next| next.trim())));
+        Self { line, continuation }
+    }
+}
+
+/// Reads the lines in order. Each exception that is met is taken for the cause of the one before.
+fn find_root(error: &str) -> Option<Root<'_>> {
+    let is_from_py4j = error.contains("Py4JJavaError");
+    let lines = error.lines().filter(|line| !line.trim().is_empty());
+    let mut lines = lines.peekable();
+    let mut root = None;
+    let mut is_in_traceback = false;
+    // Python prints a cause first, so the traceback after it is only that of its wrapper.
+    let mut is_in_wrapper = false;
+    while let Some(line) = lines.next() {
+        let mut exception = None;
+        if root.is_none() {
+            exception = Some(without_preamble(line));
+        } else if is_in_traceback && !line.starts_with([' ', '\t']) {
+            // A traceback ends with its exception, which is its first line that is not indented.
+            if !is_in_wrapper {
+                exception = Some(line);
+            }
+            is_in_traceback = false;
+            is_in_wrapper = false;
+        } else if line.starts_with(PYTHON_DIRECT_CAUSE) {
+            is_in_wrapper = true;
+        } else if let Some(cause) = line.strip_prefix("Caused by: ") {
+            exception = Some(cause);
+        } else if is_from_py4j {
+            // Py4J puts the Java exception on a line of its own, after a colon.
+            exception = line.strip_prefix(": ");
+        }
+        is_in_traceback |= line.trim_end().ends_with(PYTHON_TRACEBACK);
+        if let Some(exception) = exception {
+            root = Some(Root::new(exception, lines.peek().copied()));
         }
     }
-    let line = match root {
-        Some((first, Some(second))) if first.starts_with("FetchFailed(") => second.to_owned(),
-        Some((first, Some(second))) => format!("{first} {second}"),
-        Some((only, None)) => only.trim_end_matches(':').to_owned(),
-        None => "(no message)".into(),
-    };
-    line[..line.floor_char_boundary(LONGEST_CAUSE)].into()
+    root
 }
 
-/// Drops `Job aborted due to stage failure: Task 3 … most recent failure: Lost task 3.3 … (TID 9) (host): `.
+/// Drops `Job aborted due to stage failure: Task 3 … most recent failure: Lost task 3.3 … (host): `.
 fn without_preamble(line: &str) -> &str {
-    let after = |text, mark| str::split_once(text, mark).map(|(_, rest)| rest);
     let line = after(line, "Job aborted due to stage failure: ").unwrap_or(line);
-    let lost_task =
-        after(line, "most recent failure: Lost task ").and_then(|rest| after(rest, "): "));
-    lost_task
-        .or(after(line, "Most recent failure reason: "))
-        .filter(|rest| !rest.is_empty())
-        .unwrap_or(line)
+    let lost_task = after(line, "most recent failure: Lost task ");
+    let task_error = lost_task.and_then(|rest| after(rest, "): "));
+    match task_error.or(after(line, "Most recent failure reason: ")) {
+        Some(error) if !error.is_empty() => error,
+        _ => line,
+    }
 }
 
-/// The cause with every word that holds a digit blanked, so that errors that differ only in ids, sizes or
-/// addresses fall together.
-pub fn pattern(cause: &str) -> String {
-    let (class, message) = cause
-        .split_once(": ")
-        .filter(|(class, _)| !class.contains(' '))
-        .unwrap_or(("", cause));
+fn after<'a>(text: &'a str, marker: &str) -> Option<&'a str> {
+    let (_, rest) = text.split_once(marker)?;
+    Some(rest)
+}
+
+/// The text with every word that holds a digit blanked, so that errors that differ only in ids,
+/// sizes or addresses fall together. An exception's class at its start is kept whole.
+pub fn pattern(text: &str) -> String {
+    let (class, message) = match text.split_once(": ") {
+        Some((class, message)) if !class.contains(' ') => (class, message),
+        _ => ("", text),
+    };
     let mut pattern = class.to_owned();
-    for word in message
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-    {
-        let word = if word.contains(|c: char| c.is_ascii_digit()) {
-            "#"
-        } else {
-            word
-        };
-        if word != "#" || !pattern.ends_with('#') {
-            pattern.extend([" ", word]);
+    let words = message.split(|c: char| !c.is_alphanumeric());
+    for word in words.filter(|word| !word.is_empty()) {
+        if !word.contains(|c: char| c.is_ascii_digit()) {
+            pattern.push(' ');
+            pattern.push_str(word);
+        } else if !pattern.ends_with('#') {
+            pattern.push_str(" #");
         }
     }
     pattern

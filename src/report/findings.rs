@@ -2,94 +2,89 @@
 
 use std::io::{self, Write};
 
+use crate::analysis::Verdict;
 use crate::diagnose::Finding;
 use crate::ingest::Snapshot;
+use crate::model::Application;
 use crate::table::{State, findings};
 use crate::text;
 use crate::units::{self, Zone};
 
-fn headline(snapshot: &Snapshot) -> String {
-    let app = &snapshot.app;
-    let took = app.duration().map_or(String::new(), |millis| {
-        format!(" after {}", units::duration(millis))
-    });
-    format!(
-        "{} ({}): {}{took}",
-        app.name().unwrap_or("An application"),
-        app.id().unwrap_or("no id"),
-        State::from(app.outcome().verdict).1
-    )
+const NOTHING: &str = "No findings: no job failed, and nothing cost enough time to mention.";
+/// However narrow the terminal, a paragraph gets this many columns.
+const NARROWEST: usize = 20;
+/// The characters that Markdown may take for markup, a link or a mention.
+const MARKUP: &str = "\\`*_[]<>|~&#!@";
+
+fn headline(app: &Application) -> String {
+    let name = app.name().unwrap_or("An application");
+    let id = app.id().unwrap_or("no id");
+    let verdict = Verdict::of(app).name();
+    match app.duration() {
+        Some(millis) => format!("{name} ({id}): {verdict} after {}", units::duration(millis)),
+        None => format!("{name} ({id}): {verdict}"),
+    }
+}
+
+fn severity(finding: &Finding) -> &'static str {
+    let State(_, word) = findings::state(finding.severity);
+    word
 }
 
 /// `data-skew, 3 times, estimated cost 2m 45s`
 pub fn tags(finding: &Finding) -> String {
-    let times = (finding.count > 1).then(|| units::plural(finding.count, "time"));
-    let cost =
-        (finding.cost > 0).then(|| format!("estimated cost {}", units::duration(finding.cost)));
-    [Some(finding.rule.into()), times, cost]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<String>>()
-        .join(", ")
+    let mut tags = vec![finding.rule.name().to_owned()];
+    if finding.count > 1 {
+        tags.push(units::plural(finding.count, "time"));
+    }
+    if finding.cost > 0 {
+        tags.push(format!("estimated cost {}", units::duration(finding.cost)));
+    }
+    tags.join(", ")
 }
 
-const NOTHING: &str = "No findings: no job failed, and nothing cost enough time to mention.";
-
+/// Without a `width`, no line is wrapped.
 pub fn write_text(
     snapshot: &Snapshot,
     findings: &[&Finding],
+    zone: &Zone,
     width: Option<usize>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut paragraph = |lead: &str, content: &str| {
-        let content = text::line(content);
-        let rows = text::wrap(
-            &content,
-            width.map_or(usize::MAX, |width| width.saturating_sub(lead.len()).max(20)),
-        );
-        rows.into_iter().enumerate().try_for_each(|(place, row)| {
-            writeln!(
-                out,
-                "{}",
-                format!("{:1$}{row}", if place == 0 { lead } else { "" }, lead.len()).trim_end()
-            )
-        })
-    };
-    paragraph("", &headline(snapshot))?;
+    let mut paragraph = |lead: &str, content: &str| write_paragraph(lead, content, width, out);
+    paragraph("", &headline(&snapshot.app))?;
     for finding in findings {
         paragraph("", "")?;
-        paragraph(
-            &format!("{:10}", findings::state(finding.severity).1.to_uppercase()),
-            &finding.summary,
-        )?;
+        let lead = format!("{:10}", severity(finding).to_uppercase());
+        paragraph(&lead, &finding.summary.show(zone))?;
         paragraph("          ", &format!("({})", tags(finding)))?;
-        finding
-            .evidence
-            .iter()
-            .try_for_each(|evidence| paragraph("        - ", evidence))?;
+        for evidence in &finding.evidence {
+            paragraph("        - ", &evidence.show(zone))?;
+        }
         paragraph("     Try: ", &finding.advice)?;
     }
     if findings.is_empty() {
-        paragraph("", NOTHING)
-    } else {
-        Ok(())
+        paragraph("", NOTHING)?;
     }
+    Ok(())
 }
 
-/// Text that no Markdown renderer takes for markup, a link or a mention.
-fn literal(content: &str) -> String {
-    let escape = |c: char| {
-        if "\\`*_[]<>|~&#!@".contains(c) {
-            format!("\\{c}")
-        } else {
-            c.into()
-        }
-    };
-    text::line(content)
-        .chars()
-        .map(escape)
-        .collect::<String>()
-        .replace("://", "\\://")
+/// `lead` stands before the first line, and as many spaces before the others.
+fn write_paragraph(
+    lead: &str,
+    content: &str,
+    width: Option<usize>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let room = width.unwrap_or(usize::MAX).saturating_sub(lead.len());
+    let indent = " ".repeat(lead.len());
+    let mut prefix = lead;
+    for row in text::wrap(&text::line(content), room.max(NARROWEST)) {
+        let line = format!("{prefix}{row}");
+        writeln!(out, "{}", line.trim_end())?;
+        prefix = &indent;
+    }
+    Ok(())
 }
 
 pub fn write_markdown(
@@ -98,41 +93,43 @@ pub fn write_markdown(
     zone: &Zone,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let app = &snapshot.app;
-    writeln!(out, "# {}\n", literal(&headline(snapshot)))?;
-    let started = app.started().map_or(String::new(), |time| {
-        format!("Started {}; ", zone.labelled(time))
-    });
-    let counts = format!(
-        "{}, {}",
-        units::plural(app.jobs.len(), "job"),
-        units::plural(app.tasks.len(), "task")
-    );
-    writeln!(
-        out,
-        "{}",
-        literal(&format!(
-            "{started}Spark {}; {counts}.",
-            app.spark_version.as_deref().unwrap_or("of unknown version")
-        ))
-    )?;
+    writeln!(out, "# {}\n", literal(&headline(&snapshot.app)))?;
+    writeln!(out, "{}", literal(&describe_run(&snapshot.app, zone)))?;
     for finding in findings {
-        writeln!(
-            out,
-            "\n## {}: {}\n\n{}.\n",
-            text::sentence(findings::state(finding.severity).1),
-            literal(&finding.summary),
-            literal(&tags(finding))
-        )?;
-        finding
-            .evidence
-            .iter()
-            .try_for_each(|evidence| writeln!(out, "- {}", literal(evidence)))?;
+        let severity = text::sentence(severity(finding));
+        let summary = literal(&finding.summary.show(zone));
+        writeln!(out, "\n## {severity}: {summary}\n")?;
+        writeln!(out, "{}.\n", literal(&tags(finding)))?;
+        for evidence in &finding.evidence {
+            writeln!(out, "- {}", literal(&evidence.show(zone)))?;
+        }
         writeln!(out, "\n**Try:** {}", literal(&finding.advice))?;
     }
     if findings.is_empty() {
-        writeln!(out, "\n{NOTHING}")
-    } else {
-        Ok(())
+        writeln!(out, "\n{NOTHING}")?;
     }
+    Ok(())
+}
+
+fn describe_run(app: &Application, zone: &Zone) -> String {
+    let started = match app.started() {
+        Some(time) => format!("Started {}; ", zone.labelled(time)),
+        None => String::new(),
+    };
+    let version = app.spark_version.as_deref().unwrap_or("of unknown version");
+    let jobs = units::plural(app.jobs.len(), "job");
+    let tasks = units::plural(app.tasks.len(), "task");
+    format!("{started}Spark {version}; {jobs}, {tasks}.")
+}
+
+/// Text that no Markdown renderer takes for markup, a link or a mention.
+fn literal(content: &str) -> String {
+    let mut escaped = String::new();
+    for c in text::line(content).chars() {
+        if MARKUP.contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped.replace("://", "\\://")
 }

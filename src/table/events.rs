@@ -1,7 +1,7 @@
 //! Lines of the raw log.
 
 use super::Rank::*;
-use super::{Builder, Column, Link, Table};
+use super::{Builder, Column, Table, Target};
 use crate::ingest::RawEvent;
 use crate::units::Unit::*;
 
@@ -40,5 +40,5 @@ pub fn table(rows: Vec<RawEvent>) -> Table {
     table.add(Column::text("event", OnRequest), |_, event| {
         event.text.as_str().into()
     });
-    table.linked(|_, event| Some(Link::Event(event.line)))
+    table.linked(|_, event| Some(Target::Event(event.line)))
 }

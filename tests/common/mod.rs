@@ -12,7 +12,7 @@ use emberlog::catalog::{self, Choice};
 use emberlog::ingest::{Loader, Options, Snapshot};
 use emberlog::report::{Format, Report};
 use emberlog::source::Node;
-use emberlog::table::{self, Table, TaskScope};
+use emberlog::table::{Table, TableName};
 use emberlog::units::Zone;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -164,12 +164,13 @@ pub fn csv(table: &Table) -> String {
 
 /// Every number of the application, and nothing about its files.
 pub fn numbers(snapshot: &Arc<Snapshot>) -> String {
-    let tables = [
-        table::jobs::table(snapshot, |_| true),
-        table::stages::all(snapshot),
-        table::tasks::table(snapshot, &TaskScope::default()),
-        table::executors::table(snapshot),
+    let names = [
+        TableName::Jobs,
+        TableName::Stages,
+        TableName::Tasks,
+        TableName::Executors,
     ];
+    let tables = names.map(|name| name.of(snapshot));
     let updates: Vec<Vec<_>> = snapshot
         .app
         .all_tasks()
@@ -178,7 +179,7 @@ pub fn numbers(snapshot: &Arc<Snapshot>) -> String {
     format!(
         "{}{:?}\n{updates:?}",
         tables.iter().map(csv).collect::<String>(),
-        snapshot.app.outcome()
+        emberlog::analysis::Outcome::of(&snapshot.app)
     )
 }
 

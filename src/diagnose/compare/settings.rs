@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Change, Kind};
+use super::change::{Change, Kind};
+use crate::analysis::cores;
 use crate::model::Application;
 
 /// Keys that name a run rather than configure it: by their last word, or by a part.
-const NOISY_ENDINGS: [&str; 16] = [
+const NOISY_ENDINGS: &[&str] = &[
     "id",
     "ids",
     "port",
@@ -24,7 +25,7 @@ const NOISY_ENDINGS: [&str; 16] = [
     "bindaddress",
     "appuiaddress",
 ];
-const NOISY_PARTS: [&str; 12] = [
+const NOISY_PARTS: &[&str] = &[
     "clusterUsageTags",
     "AmIpFilter",
     "spark.yarn.cache",
@@ -39,6 +40,71 @@ const NOISY_PARTS: [&str; 12] = [
     ".label.",
 ];
 
+/// A name that ends in this many hexadecimal digits and dashes is taken for a random one.
+const RANDOM_LENGTH: usize = 30;
+
+pub fn changes(before: &Application, after: &Application) -> Vec<Change> {
+    let mut changes = version_changes(before, after);
+    changes.extend(setting_changes(before, after));
+    changes.extend(Change::between(
+        Kind::Resources,
+        "most cores held",
+        Some(cores::held(before).peak()),
+        Some(cores::held(after).peak()),
+    ));
+    changes
+}
+
+fn version_changes(before: &Application, after: &Application) -> Vec<Change> {
+    let mut changes = Vec::new();
+    changes.extend(Change::between(
+        Kind::Version,
+        "Spark",
+        before.spark_version.as_deref(),
+        after.spark_version.as_deref(),
+    ));
+    for (name, key) in [("Java", "Java Version"), ("Scala", "Scala Version")] {
+        let old = before.environment.jvm.get(key).map(|version| &**version);
+        let new = after.environment.jvm.get(key).map(|version| &**version);
+        changes.extend(Change::between(Kind::Version, name, old, new));
+    }
+    changes
+}
+
+fn setting_changes(before: &Application, after: &Application) -> Vec<Change> {
+    let earlier = settings(before);
+    let later = settings(after);
+    let keys: BTreeSet<_> = earlier.keys().chain(later.keys()).collect();
+    let is_other_spark = before.spark_version != after.spark_version;
+    let mut changes = Vec::new();
+    for key in keys {
+        let old = earlier.get(key).copied();
+        let new = later.get(key).copied();
+        let steady_old = old.map(|value| steady_part(before, value));
+        let steady_new = new.map(|value| steady_part(after, value));
+        let comes_with_spark = is_other_spark
+            && old.is_none_or(|flags| are_sparks_own_flags(key, flags))
+            && new.is_none_or(|flags| are_sparks_own_flags(key, flags));
+        if steady_old != steady_new && !comes_with_spark {
+            changes.extend(Change::between(Kind::Setting, key, old, new));
+        }
+    }
+    changes
+}
+
+/// The application's settings, and over them the last that its SQL sessions set.
+fn settings(app: &Application) -> BTreeMap<&str, &str> {
+    let of_application = app.environment.spark.iter();
+    let mut settings: BTreeMap<_, _> = of_application.map(|(key, value)| (key, &**value)).collect();
+    let sessions: BTreeSet<_> = app.executions.values().map(|it| it.settings).collect();
+    for session in sessions {
+        let lines = app.text(session).lines();
+        settings.extend(lines.filter_map(|line| line.split_once('=')));
+    }
+    settings.retain(|key, _| !is_noise(key));
+    settings
+}
+
 fn is_noise(key: &str) -> bool {
     let last = key.rsplit(['.', '_']).next().unwrap_or(key);
     NOISY_ENDINGS.contains(&last.to_lowercase().as_str())
@@ -46,82 +112,20 @@ fn is_noise(key: &str) -> bool {
         || NOISY_PARTS.iter().any(|part| key.contains(part))
 }
 
+/// Spark adds JVM flags of its own, which differ with its version.
+fn are_sparks_own_flags(key: &str, flags: &str) -> bool {
+    key.ends_with("extraJavaOptions") && flags.contains("--add-opens") && !flags.contains("GC")
+}
+
 /// The value without the run's own id, and without the random names of temporary directories.
-fn steady(app: &Application, value: &str) -> String {
-    let value = app
-        .id()
-        .filter(|id| !id.is_empty())
-        .map_or(value.into(), |id| value.replace(id, ""));
-    let is_random = |word: &&str| {
-        word.len() >= 30
-            && word
-                .chars()
-                .rev()
-                .take(30)
-                .all(|c| c.is_ascii_hexdigit() || c == '-')
-    };
-    value
-        .split(['/', ',', ' '])
-        .filter(|word| !is_random(word))
-        .collect::<Vec<_>>()
-        .join("/")
+fn steady_part(app: &Application, value: &str) -> String {
+    let value = value.replace(app.id().unwrap_or(""), "");
+    let words = value.split(['/', ',', ' ']);
+    let steady: Vec<_> = words.filter(|word| !is_random(word)).collect();
+    steady.join("/")
 }
 
-/// The application's settings, and over them the last that its SQL sessions set.
-fn settings(app: &Application) -> BTreeMap<&str, &str> {
-    let sessions: BTreeSet<_> = app
-        .executions
-        .values()
-        .map(|execution| execution.settings)
-        .collect();
-    let of_sessions = sessions
-        .into_iter()
-        .flat_map(|settings| app.text(settings).lines())
-        .filter_map(|line| line.split_once('='));
-    app.environment
-        .spark
-        .iter()
-        .map(|(key, value)| (key, &**value))
-        .chain(of_sessions)
-        .filter(|(key, _)| !is_noise(key))
-        .collect()
-}
-
-pub fn changes(before: &Application, after: &Application) -> Vec<Change> {
-    let mut changes = Vec::from_iter(Change::of(
-        Kind::Version,
-        "Spark",
-        before.spark_version.as_deref(),
-        after.spark_version.as_deref(),
-    ));
-    for (name, key) in [("Java", "Java Version"), ("Scala", "Scala Version")] {
-        changes.extend(Change::of(
-            Kind::Version,
-            name,
-            before.environment.jvm.get(key),
-            after.environment.jvm.get(key),
-        ));
-    }
-    let (earlier, later) = (settings(before), settings(after));
-    for key in earlier.keys().chain(later.keys()).collect::<BTreeSet<_>>() {
-        let (was, is) = (earlier.get(key).copied(), later.get(key).copied());
-        // Spark adds its own JVM flags, which differ with its version.
-        let is_sparks_own = key.ends_with("extraJavaOptions")
-            && [was, is]
-                .iter()
-                .flatten()
-                .all(|flags| flags.contains("--add-opens") && !flags.contains("GC"));
-        if was.map(|value| steady(before, value)) != is.map(|value| steady(after, value))
-            && !(is_sparks_own && before.spark_version != after.spark_version)
-        {
-            changes.extend(Change::of(Kind::Setting, key, was, is));
-        }
-    }
-    changes.extend(Change::of(
-        Kind::Resources,
-        "most cores held",
-        Some(before.held_slots().peak()),
-        Some(after.held_slots().peak()),
-    ));
-    changes
+fn is_random(word: &str) -> bool {
+    let mut end = word.chars().rev().take(RANDOM_LENGTH);
+    word.len() >= RANDOM_LENGTH && end.all(|c| c.is_ascii_hexdigit() || c == '-')
 }

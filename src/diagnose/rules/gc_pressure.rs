@@ -1,37 +1,48 @@
-//! `gc-pressure`.
+//! `gc-pressure`: tasks that spend much of their time in garbage collection.
 
-use crate::diagnose::Finding;
-use crate::diagnose::case::Case;
+use crate::diagnose::context::RuleContext;
+use crate::diagnose::finding::Finding;
+use crate::diagnose::prose::{duration, percent, prose};
+use crate::diagnose::rule::Rule;
 use crate::event::Metric;
-use crate::units;
+use crate::model::Stage;
 
-/// Shares of the tasks' run time: from which it is pressure (the Spark UI marks the same), and what any JVM spends.
-const HIGH: f64 = 0.10;
-const USUAL: f64 = 0.05;
+/// The share of task time from which GC is pressure. The Spark UI marks the same.
+const HIGH_SHARE: f64 = 0.10;
+/// The share that any JVM spends, and that no change would save.
+const USUAL_SHARE: f64 = 0.05;
 
-pub fn check(case: &Case) -> Vec<Finding> {
-    case.merged_over_floor(case.stages.iter().filter_map(|stage| {
-        let (gc, run) = (stage.totals[Metric::GcTime], stage.totals[Metric::RunTime]);
-        (run > 0 && gc as f64 >= run as f64 * HIGH).then(|| {
-            Finding::of_stage(
-                "gc-pressure",
-                case.app,
-                stage,
-                format!(
-                    "{} of task time went to garbage collection",
-                    units::percent(gc.min(run), run)
-                ),
-            )
-            .costing(case.wall_of(stage, gc.min(run) as f64 - run as f64 * USUAL))
-            .because(format!(
-                "{} of GC in {} of task time",
-                units::duration(gc),
-                units::duration(run)
-            ))
-            .advising(format!(
-                "Raise {}, cache less or in serialised form, or run fewer tasks in each JVM.",
-                case.memory_setting()
-            ))
-        })
-    }))
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    let stages = context.stages.iter().filter(|stage| is_pressed(stage));
+    context.merge_over_floor(stages.map(|stage| describe(context, stage)))
+}
+
+fn is_pressed(stage: &Stage) -> bool {
+    let run_time = stage.totals[Metric::RunTime];
+    run_time > 0 && stage.totals[Metric::GcTime] as f64 >= run_time as f64 * HIGH_SHARE
+}
+
+fn cost(context: &RuleContext, stage: &Stage) -> f64 {
+    let run_time = stage.totals[Metric::RunTime];
+    let gc_time = stage.totals[Metric::GcTime].min(run_time);
+    let excess = gc_time as f64 - run_time as f64 * USUAL_SHARE;
+    context.cores.task_time_to_wall_clock(stage, excess)
+}
+
+fn describe(context: &RuleContext, stage: &Stage) -> Finding {
+    let run_time = stage.totals[Metric::RunTime];
+    let gc_time = stage.totals[Metric::GcTime];
+    let share = percent(gc_time.min(run_time), run_time);
+    let what = prose!("{} of task time went to garbage collection", share);
+    Finding::of_stage(Rule::GcPressure, context.app, stage, what)
+        .costing(cost(context, stage))
+        .because(prose!(
+            "{} of GC in {} of task time",
+            duration(gc_time),
+            duration(run_time)
+        ))
+        .advising(format!(
+            "Raise {}, cache less or in serialised form, or run fewer tasks in each JVM.",
+            context.settings.mention_heap()
+        ))
 }

@@ -1,106 +1,144 @@
 //! `idle-executors`: cores held while only the driver works.
 
-use crate::analysis::Busy;
-use crate::diagnose::case::Case;
-use crate::diagnose::{Finding, Severity, Subject};
-use crate::units::{self, SECOND, Zone};
+use crate::analysis::{Occupancy, Period};
+use crate::diagnose::context::RuleContext;
+use crate::diagnose::finding::{Finding, Severity, Subject};
+use crate::diagnose::prose::{Prose, decimal, duration, percent, prose, time};
+use crate::diagnose::rule::Rule;
+use crate::model::Application;
+use crate::units::SECOND;
 
-const FLOOR: i64 = 30 * SECOND;
+const LEAST_IDLE_TIME: i64 = 30 * SECOND;
 /// Shorter pauses between jobs are planning, which no setting gives back.
 const SHORTEST_PAUSE: i64 = 5 * SECOND;
 
-pub fn check(case: &Case) -> Vec<Finding> {
-    let app = case.app;
-    let end = app.last_time();
-    // A stream waits for its trigger by design.
+/// A time in which cores were held and no job ran.
+struct Pause {
+    start: i64,
+    /// Where less than one core was held on average, this is cut down to the core time.
+    millis: i64,
+    core_millis: f64,
+}
+
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    // Where the log has lost its beginning, the jobs that are gone would pass for a pause.
+    if context.snapshot.log.is_compacted() || context.app.start.is_none() {
+        return Vec::new();
+    }
+    let pauses = find_pauses(context);
+    let idle_time = cost(&pauses);
+    if idle_time < LEAST_IDLE_TIME || !context.is_worth_saying(idle_time) {
+        return Vec::new();
+    }
+    Vec::from_iter(describe(context, &pauses))
+}
+
+/// When a job ran, or a stream, which waits for its trigger by design.
+fn working(app: &Application) -> Occupancy {
+    let jobs = app
+        .jobs
+        .iter()
+        .filter_map(|job| Some(Period::so_far(app, job.submitted?, job.completed)));
     let streams = app
         .streams
         .iter()
-        .filter_map(|stream| Some((stream.started?, stream.ended.unwrap_or(end), 1)));
-    let working = Busy::of(
-        app.jobs
-            .iter()
-            .filter_map(|job| Some((job.submitted?, job.completed.unwrap_or(end), 1)))
-            .chain(streams),
-    );
-    let first_core = app
-        .executors
-        .iter()
-        .filter(|executor| executor.slots > 0)
-        .map(|executor| executor.added)
-        .min();
-    let (Some(mut from), false) = (
-        first_core,
-        case.snapshot.log.is_compacted() || app.start.is_none(),
-    ) else {
+        .filter_map(|stream| Some(Period::so_far(app, stream.started?, stream.ended)));
+    Occupancy::counting(jobs.chain(streams))
+}
+
+fn find_pauses(context: &RuleContext) -> Vec<Pause> {
+    let app = context.app;
+    let workers = app.executors.iter().filter(|executor| executor.slots > 0);
+    let Some(mut start) = workers.map(|executor| executor.added).min() else {
         return Vec::new();
     };
-    let (mut pauses, mut core_time) = (Vec::new(), 0.0);
-    for (start, finish) in working.periods().chain([(end, end)]) {
-        let held = case.held().area(from, start);
-        let length = (start - from).min(held as i64);
-        if length >= SHORTEST_PAUSE {
-            pauses.push((length, from));
-            core_time += held;
+    // An empty period at the log's end closes the last pause.
+    let log_end = Period::new(app.last_time(), app.last_time());
+    let mut pauses = Vec::new();
+    for work in working(app).periods().chain([log_end]) {
+        let gap = Period::new(start, work.start);
+        let core_millis = context.cores.held().area(gap);
+        let millis = gap.millis().min(core_millis as i64);
+        if millis >= SHORTEST_PAUSE {
+            pauses.push(Pause {
+                start,
+                millis,
+                core_millis,
+            });
         }
-        from = from.max(finish);
+        start = start.max(work.end);
     }
-    let idle: i64 = pauses.iter().map(|(length, _)| length).sum();
-    let Some((longest, at)) = pauses
-        .iter()
-        .max()
-        .filter(|_| idle >= FLOOR && case.is_worth_saying(idle))
-    else {
-        return Vec::new();
+    pauses
+}
+
+fn cost(pauses: &[Pause]) -> i64 {
+    pauses.iter().map(|pause| pause.millis).sum()
+}
+
+fn describe(context: &RuleContext, pauses: &[Pause]) -> Option<Finding> {
+    let app = context.app;
+    let longest = pauses.iter().max_by_key(|pause| pause.millis)?;
+    let idle_time = cost(pauses);
+    let core_time: f64 = pauses.iter().map(|pause| pause.core_millis).sum();
+    let summary = prose!(
+        "{} cores stood idle for {} while no job ran",
+        decimal(core_time / idle_time as f64, 0),
+        duration(idle_time)
+    );
+    let finding = Finding::new(Rule::IdleExecutors, Subject::Timeline, summary)
+        .times(pauses.len())
+        .severity(severity(context))
+        .costing(idle_time as f64)
+        .because(prose!(
+            "That is {} of the run, and {} of core time",
+            percent(idle_time, app.duration().unwrap_or(idle_time)),
+            duration(core_time as i64)
+        ))
+        .because(describe_longest(app, longest))
+        .advising(advice(context));
+    Some(finding)
+}
+
+fn describe_longest(app: &Application, pause: &Pause) -> Prose {
+    let mut jobs = app.jobs.iter();
+    let position = match jobs.find(|job| job.submitted > Some(pause.start)) {
+        Some(next) => prose!("before job {}", next.id),
+        None => prose!("at the end"),
     };
-    let before = app
-        .jobs
-        .iter()
-        .find(|job| job.submitted > Some(*at))
-        .map_or("at the end".into(), |job| format!("before job {}", job.id));
-    let summary = format!(
-        "{:.0} cores stood idle for {} while no job ran",
-        core_time / idle as f64,
-        units::duration(idle)
-    );
-    let advice = format!(
-        "Find what the driver does then (listing files, planning, local code, waiting).{}",
-        match case.flag(None, "spark.dynamicAllocation.enabled") {
-            Some(true) => format!(
-                " Dynamic allocation is on, so check {} and {}.",
-                case.setting(None, "spark.dynamicAllocation.minExecutors", "0"),
-                case.setting(None, "spark.dynamicAllocation.executorIdleTimeout", "60s")
-            ),
-            _ => case.suggest(
-                "spark.dynamicAllocation.enabled",
-                "would give the cores back"
-            ),
-        }
-    );
-    // In local mode no cluster pays for them, and a shell or notebook waits for its user.
-    let is_interactive = app.setting("spark.repl.class.uri").is_some()
-        || app
-            .name()
-            .is_some_and(|name| name.contains("shell") || name.contains("Shell"));
-    let finding = Finding {
-        count: pauses.len(),
-        ..Finding::new("idle-executors", Subject::View("timeline"), summary)
-    }
-    .severity(if case.is_local() || is_interactive {
+    prose!(
+        "The longest pause was {}, from {}, {}",
+        duration(pause.millis),
+        time(pause.start),
+        position
+    )
+}
+
+/// In local mode no cluster pays for the cores, and a shell or notebook waits for its user.
+fn severity(context: &RuleContext) -> Severity {
+    let name = context.app.name().unwrap_or("");
+    let is_interactive = context.app.setting("spark.repl.class.uri").is_some()
+        || name.contains("shell")
+        || name.contains("Shell");
+    if is_interactive || context.settings.is_local_mode() {
         Severity::Info
     } else {
         Severity::Warning
-    })
-    .costing(idle as f64)
-    .because(format!(
-        "That is {} of the run, and {} of core time",
-        units::percent(idle, app.duration().unwrap_or(idle)),
-        units::duration(core_time as i64)
-    ))
-    .because(format!(
-        "The longest pause was {}, from {}, {before}",
-        units::duration(*longest),
-        Zone::UTC.labelled(*at)
-    ));
-    vec![finding.advising(advice)]
+    }
+}
+
+fn advice(context: &RuleContext) -> String {
+    const DYNAMIC_ALLOCATION: &str = "spark.dynamicAllocation.enabled";
+    let settings = context.settings;
+    let release = if settings.flag(DYNAMIC_ALLOCATION) == Some(true) {
+        format!(
+            " Dynamic allocation is on, so check {} and {}.",
+            settings.mention("spark.dynamicAllocation.minExecutors", "0"),
+            settings.mention("spark.dynamicAllocation.executorIdleTimeout", "60s")
+        )
+    } else {
+        settings.suggest(DYNAMIC_ALLOCATION, "would give the cores back")
+    };
+    format!(
+        "Find what the driver does then (listing files, planning, local code, waiting).{release}"
+    )
 }

@@ -1,61 +1,90 @@
-//! The rules. `docs/findings.md` gives each one's threshold.
+//! The rules, and the order of their findings. `docs/findings.md` gives each one's threshold.
+//!
+//! A rule finds its condition, works out what that cost, and words the finding. No rule imports
+//! another: what two need is in [`RuleContext`] or in `analysis`.
 
 mod bad_host;
-mod broadcasts;
 mod executor_loss;
 mod gc_pressure;
 mod idle_executors;
 mod job_cancelled;
 mod job_failed;
 mod join_explosion;
+mod large_broadcast;
+mod large_partitions;
 mod log_gaps;
-pub mod outliers;
+mod low_parallelism;
+mod missed_broadcast;
 mod oversized_memory;
 mod result_size;
 mod shuffle_corruption;
+mod slow_tasks;
 mod small_files;
 mod spill;
 mod streams;
 mod task_retries;
-mod task_sizes;
+mod tiny_tasks;
 
-use super::Finding;
-use super::case::Case;
+use std::cmp::Reverse;
 
-type Rule = fn(&Case) -> Vec<Finding>;
+use super::context::RuleContext;
+use super::finding::Finding;
+use crate::ingest::Snapshot;
 
-/// Of equal severity, these come first and in this order.
-pub const FAILURES: &[Rule] = &[
+type Check = fn(&RuleContext) -> Vec<Finding>;
+
+/// Among findings of equal severity, those of these checks come first and in this order.
+const FAILURES: &[Check] = &[
     result_size::check,
     shuffle_corruption::check,
-    executor_loss::out_of_memory,
-    executor_loss::lost,
-    broadcasts::failed,
+    executor_loss::check_out_of_memory,
+    executor_loss::check_lost,
+    large_broadcast::check_failed,
     job_failed::check,
-    bad_host::failing,
-    log_gaps::unfinished,
+    bad_host::check_failing,
+    log_gaps::check_unfinished,
     job_cancelled::check,
-    log_gaps::events_missing,
-    streams::falling_behind,
-    streams::state_growth,
-    streams::snapshot_lag,
+    log_gaps::check_events_missing,
+    streams::check_falling_behind,
+    streams::check_state_growth,
+    streams::check_snapshot_lag,
 ];
 
-/// These are ranked by their estimated cost.
-pub const PERFORMANCE: &[Rule] = &[
-    outliers::skew,
-    outliers::stragglers,
-    bad_host::slow,
+/// The findings of these checks are ranked by their estimated cost.
+const PERFORMANCE: &[Check] = &[
+    slow_tasks::check_skew,
+    slow_tasks::check_stragglers,
+    bad_host::check_slow,
     spill::check,
     gc_pressure::check,
     task_retries::check,
     small_files::check,
-    task_sizes::tiny,
-    task_sizes::large,
-    task_sizes::too_few,
+    tiny_tasks::check,
+    large_partitions::check,
+    low_parallelism::check,
     join_explosion::check,
-    broadcasts::large,
-    broadcasts::missed,
+    large_broadcast::check,
+    missed_broadcast::check,
     idle_executors::check,
     oversized_memory::check,
 ];
+
+/// The most important first: by severity, then the cause of the run's failure, then the other
+/// failures, then the rest by their estimated cost.
+pub fn diagnose(snapshot: &Snapshot, now: i64) -> Vec<Finding> {
+    let context = RuleContext::new(snapshot, now);
+    let mut findings = Vec::new();
+    for check in FAILURES {
+        findings.extend(costliest_first(check(&context)));
+    }
+    let performance = PERFORMANCE.iter().flat_map(|check| check(&context));
+    findings.extend(costliest_first(performance.collect()));
+    // The sort is stable, so the order above holds among equals.
+    findings.sort_by_key(|finding| (finding.severity, !finding.is_decisive));
+    findings
+}
+
+fn costliest_first(mut findings: Vec<Finding>) -> Vec<Finding> {
+    findings.sort_by_key(|finding| Reverse(finding.cost));
+    findings
+}

@@ -2,103 +2,88 @@
 
 use std::collections::BTreeSet;
 
-use crate::diagnose::case::Case;
-use crate::diagnose::errors::Class;
-use crate::diagnose::{Finding, Subject};
+use crate::analysis::failures;
+use crate::diagnose::context::RuleContext;
+use crate::diagnose::errors::{Affected, Class};
+use crate::diagnose::finding::{Finding, Subject};
+use crate::diagnose::prose::{plural, prose};
+use crate::diagnose::rule::Rule;
 use crate::event::Metric;
-use crate::units::plural;
+use crate::model::{Application, FailureId, Stage, Task};
 
-const RULE: &str = "shuffle-corruption";
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    let failed = context.errors.affected_by(Class::Corruption);
+    match failed.first_task_failure().or(failed.last_job_failure()) {
+        Some(failure) => vec![describe_failures(context, failure, failed)],
+        None => check_pushed_chunks(context),
+    }
+}
 
-pub fn check(case: &Case) -> Vec<Finding> {
-    let (app, affected) = (case.app, case.errors.by(Class::Corruption));
-    let Some(failure) = affected
-        .tasks
-        .first()
-        .and_then(|task| task.failure())
-        .or(affected.jobs.last().and_then(|job| job.failure))
-    else {
-        return case
-            .merged(
-                case.stages
-                    .iter()
-                    .filter(|stage| stage.totals[Metric::CorruptMergedChunks] > 0)
-                    .map(|stage| {
-                        Finding::of_stage(
-                            RULE,
-                            app,
-                            stage,
-                            format!(
-                                "{} corrupt",
-                                plural(
-                                    stage.totals[Metric::CorruptMergedChunks],
-                                    "pushed shuffle chunk"
-                                )
-                            ),
-                        )
-                        .because("Spark fell back to the original blocks".to_owned())
-                        .advising("Check the disks and the shuffle services of the merger nodes.")
-                    }),
-            )
-            .into_iter()
-            .collect();
-    };
-    let text = app.text(app.failure(failure).text);
-    let (summary, advice) = match text
-        .lines()
-        .find(|line| line.contains("STREAMING_SHUFFLE_"))
-    {
-        Some(line) => (
-            format!(
-                "A streaming shuffle failed: {}",
-                line[line.find("STREAMING_SHUFFLE_").unwrap_or(0)..].replacen(']', ":", 1)
-            ),
-            format!(
-                "Check the network between the writer and the reader, and keep {} on.",
-                case.setting(None, "spark.shuffle.streaming.checksum.enabled", "on")
-            ),
-        ),
-        None => (
-            format!(
-                "Shuffle data was corrupt: {}",
-                app.cause(Some(failure)).unwrap_or("")
-            ),
-            format!(
-                "Check the disk and network of the executor that served it; {} tells which.",
-                case.setting(None, "spark.shuffle.checksum.enabled", "true")
-            ),
-        ),
-    };
-    let servers: BTreeSet<_> = affected
-        .tasks
+/// Corruption in a push-based shuffle, which fails no task.
+fn check_pushed_chunks(context: &RuleContext) -> Vec<Finding> {
+    let stages = context.stages.iter();
+    let corrupt = stages.filter(|stage| stage.totals[Metric::CorruptMergedChunks] > 0);
+    context.merge(corrupt.map(|stage| describe_pushed_chunks(context.app, stage)))
+}
+
+fn describe_pushed_chunks(app: &Application, stage: &Stage) -> Finding {
+    let chunks = stage.totals[Metric::CorruptMergedChunks];
+    let what = prose!("{} corrupt", plural(chunks, "pushed shuffle chunk"));
+    Finding::of_stage(Rule::ShuffleCorruption, app, stage, what)
+        .because("Spark fell back to the original blocks")
+        .advising("Check the disks and the shuffle services of the merger nodes.")
+}
+
+fn describe_failures(context: &RuleContext, failure: FailureId, failed: &Affected) -> Finding {
+    let tasks = &failed.tasks;
+    let hosts = serving_hosts(context.app, tasks);
+    let from_hosts = prose!("The blocks came from {}", hosts.join(", "));
+    let mut finding = describe_error(context, failure)
+        .times(tasks.len().max(1))
+        .costing(context.cores.failed_attempts_to_wall_clock(tasks))
+        .because(prose!(
+            "{} failed because of it",
+            plural(tasks.len(), "task")
+        ))
+        .because_if(!hosts.is_empty(), from_hosts);
+    if let Some(first) = tasks.first() {
+        finding = finding.at_task(context.app, *first);
+    }
+    context.with_failed_jobs(finding, &failed.jobs)
+}
+
+fn describe_error(context: &RuleContext, failure: FailureId) -> Finding {
+    let app = context.app;
+    let settings = context.settings;
+    let finding =
+        |summary| Finding::new(Rule::ShuffleCorruption, Subject::Failure(failure), summary);
+    if let Some(error) = streaming_error(app.text(app.failure(failure).text)) {
+        finding(prose!("A streaming shuffle failed: {}", error)).advising(format!(
+            "Check the network between the writer and the reader, and keep {} on.",
+            settings.mention("spark.shuffle.streaming.checksum.enabled", "on")
+        ))
+    } else {
+        let cause = failures::cause(app, failure);
+        finding(prose!("Shuffle data was corrupt: {}", cause)).advising(format!(
+            "Check the disk and network of the executor that served it; {} tells which.",
+            settings.mention("spark.shuffle.checksum.enabled", "true")
+        ))
+    }
+}
+
+/// `STREAMING_SHUFFLE_X: message`, from a line that has `[STREAMING_SHUFFLE_X] message`.
+fn streaming_error(text: &str) -> Option<String> {
+    let start = text.find("STREAMING_SHUFFLE_")?;
+    let line = text[start..].lines().next()?;
+    Some(line.replacen(']', ":", 1))
+}
+
+/// The hosts that the tasks failed to fetch from, each once.
+fn serving_hosts<'a>(app: &'a Application, tasks: &[Task]) -> Vec<&'a str> {
+    let hosts: BTreeSet<_> = tasks
         .iter()
-        .filter_map(|task| app.executor(app.failure(task.failure()?).blamed?))
+        .filter_map(|task| failures::blamed_executor(app, *task))
         .map(|executor| app.text(executor.host))
         .collect();
-    let finding = Finding {
-        count: affected.tasks.len().max(1),
-        ..Finding::new(RULE, Subject::Failure(failure), summary)
-    }
-    .costing(super::task_retries::cost(case, &affected.tasks))
-    .because(format!(
-        "{} failed because of it",
-        plural(affected.tasks.len(), "task")
-    ))
-    .because((!servers.is_empty()).then(|| {
-        format!(
-            "The blocks came from {}",
-            Vec::from_iter(servers).join(", ")
-        )
-    }))
-    .advising(advice);
-    vec![
-        case.errors.failing(
-            affected
-                .tasks
-                .first()
-                .into_iter()
-                .fold(finding, |finding, task| finding.at_task(app, *task)),
-            &affected.jobs,
-        ),
-    ]
+    Vec::from_iter(hosts)
 }

@@ -1,70 +1,70 @@
 //! `spill`. Spark does not log how long spilling takes, so that is estimated from the bytes.
 
-use crate::diagnose::Finding;
-use crate::diagnose::case::Case;
+use crate::analysis::{plan, totals};
+use crate::diagnose::context::RuleContext;
+use crate::diagnose::finding::Finding;
+use crate::diagnose::prose::{bytes, count, plural, prose};
+use crate::diagnose::rule::Rule;
 use crate::event::Metric;
-use crate::units::{self, plural};
+use crate::model::{Application, Stage, Task};
 
 /// Writing, compressing and reading back, for one core.
 const BYTES_PER_MILLI: f64 = 50e3;
 /// However much is spilled, the tasks also had their own work to do.
 const MOST_OF_TASK_TIME: f64 = 0.5;
+/// The kinds of operator that spill.
+const SPILLERS: [&str; 3] = ["Sort", "Aggregate", "Window"];
 
-pub fn check(case: &Case) -> Vec<Finding> {
-    case.merged_over_floor(
-        case.stages
-            .iter()
-            .filter(|stage| stage.totals[Metric::DiskSpilled] > 0)
-            .filter_map(|stage| {
-                let (disk, memory) = (
-                    stage.totals[Metric::DiskSpilled],
-                    stage.totals[Metric::MemorySpilled],
-                );
-                // A skewed task's spill is part of the skew.
-                if case
-                    .outliers()
-                    .is_skewed(stage)
-                    .is_some_and(|task| task.metric(Metric::DiskSpilled) > disk / 2)
-                {
-                    return None;
-                }
-                let spilling = case
-                    .app
-                    .tasks_of(stage.key())
-                    .filter(|task| task.metric(Metric::DiskSpilled) > 0);
-                let (tasks, time) = spilling.fold((0, 0.0), |(tasks, time), task| {
-                    (tasks + 1, time + task.metric(Metric::RunTime) as f64)
-                });
-                // Data that compresses well still has to be serialised.
-                let millis =
-                    (disk.max(memory / 4) as f64 / BYTES_PER_MILLI).min(time * MOST_OF_TASK_TIME);
-                let names = case.app.operator_names(stage);
-                let operator = names
-                    .iter()
-                    .find(|name| {
-                        ["Sort", "Aggregate", "Window"]
-                            .iter()
-                            .any(|kind| name.contains(kind))
-                    })
-                    .map_or(String::new(), |name| format!(" ({name})"));
-                let finding = Finding::of_stage(
-                    "spill",
-                    case.app,
-                    stage,
-                    format!("spilled {} to disk{operator}", units::bytes(disk)),
-                )
-                .costing(case.wall_of(stage, millis))
-                .because(format!(
-                    "{} of {} spilled, {} as it was in memory",
-                    units::count(tasks),
-                    plural(stage.planned_tasks, "task"),
-                    units::bytes(memory)
-                ));
-                Some(finding.advising(format!(
-                    "Give each task less data through {}, or more memory through {}.",
-                    case.partition_setting(stage),
-                    case.memory_setting()
-                )))
-            }),
-    )
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    let stages = context
+        .stages
+        .iter()
+        .filter(|stage| stage.totals[Metric::DiskSpilled] > 0)
+        .filter(|stage| !is_due_to_skew(context, stage));
+    context.merge_over_floor(stages.map(|stage| describe(context, stage)))
+}
+
+/// Where a skewed task spilled the most, its spill is part of that finding.
+fn is_due_to_skew(context: &RuleContext, stage: &Stage) -> bool {
+    let half = stage.totals[Metric::DiskSpilled] / 2;
+    let skewed = context.skewed_task(stage);
+    skewed.is_some_and(|task| task.metric(Metric::DiskSpilled) > half)
+}
+
+fn spilling_tasks<'a>(app: &'a Application, stage: &Stage) -> impl Iterator<Item = Task<'a>> {
+    let tasks = app.tasks_of(stage.key());
+    tasks.filter(|task| task.metric(Metric::DiskSpilled) > 0)
+}
+
+fn cost(context: &RuleContext, stage: &Stage) -> f64 {
+    let on_disk = stage.totals[Metric::DiskSpilled];
+    // Data that compresses well still has to be serialised.
+    let handled = on_disk.max(stage.totals[Metric::MemorySpilled] / 4);
+    let tasks = spilling_tasks(context.app, stage);
+    let task_time = totals::sum(tasks.map(|task| task.metric(Metric::RunTime)));
+    let spilling = (handled as f64 / BYTES_PER_MILLI).min(task_time as f64 * MOST_OF_TASK_TIME);
+    context.cores.task_time_to_wall_clock(stage, spilling)
+}
+
+fn describe(context: &RuleContext, stage: &Stage) -> Finding {
+    let app = context.app;
+    let on_disk = bytes(stage.totals[Metric::DiskSpilled]);
+    let mut what = prose!("spilled {} to disk", on_disk);
+    let mut operators = plan::operator_names(app, stage).into_iter();
+    if let Some(name) = operators.find(|name| SPILLERS.iter().any(|kind| name.contains(kind))) {
+        what.push(prose!(" ({})", name));
+    }
+    Finding::of_stage(Rule::Spill, app, stage, what)
+        .costing(cost(context, stage))
+        .because(prose!(
+            "{} of {} spilled, {} as it was in memory",
+            count(spilling_tasks(app, stage).count()),
+            plural(stage.planned_tasks, "task"),
+            bytes(stage.totals[Metric::MemorySpilled])
+        ))
+        .advising(format!(
+            "Give each task less data through {}, or more memory through {}.",
+            context.settings.mention_partitions(stage),
+            context.settings.mention_heap()
+        ))
 }

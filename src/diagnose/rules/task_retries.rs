@@ -1,105 +1,76 @@
 //! `task-retries`: failures that their jobs got over, where that took real time.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use crate::diagnose::case::Case;
+use crate::analysis::{failures, hosts, totals};
+use crate::diagnose::context::RuleContext;
 use crate::diagnose::errors::Class;
-use crate::diagnose::{Finding, Subject};
-use crate::model::{Status, Task};
-use crate::units::{self, plural};
+use crate::diagnose::finding::Finding;
+use crate::diagnose::prose::{count, duration, plural, prose};
+use crate::diagnose::rule::Rule;
+use crate::model::{Application, Stage, Status, Task};
 
-/// The wall-clock time of failed attempts: spread over the cores, but no less than one partition's in a row.
-pub fn cost(case: &Case, tasks: &[Task]) -> f64 {
-    let mut stages = FxHashMap::<_, FxHashMap<i64, f64>>::default();
-    tasks.iter().for_each(|task| {
-        *stages
-            .entry(task.stage().key())
-            .or_default()
-            .entry(task.index())
-            .or_default() += task.duration() as f64
-    });
-    let of_stage = |(key, partitions): (_, FxHashMap<i64, f64>)| {
-        let stage = case.app.stage(key)?;
-        let longest = partitions.values().copied().fold(0.0, f64::max);
-        let is_one_wave = stage.planned_tasks as f64 <= case.slots(stage) * 2.0;
-        Some(
-            case.wall_of(stage, partitions.values().sum())
-                .max(if is_one_wave {
-                    longest.min(case.wall(stage))
-                } else {
-                    0.0
-                }),
-        )
-    };
-    stages.into_iter().filter_map(of_stage).sum()
-}
-
-pub fn check(case: &Case) -> Vec<Finding> {
-    let app = case.app;
-    let on_bad_host: FxHashSet<_> = super::bad_host::failing_host(case)
-        .into_iter()
-        .flat_map(|(_, tasks)| tasks)
-        .map(|task| task.row)
-        .collect();
-    let survived = |task: &Task| match &task.stage().jobs[..] {
-        [] => task.stage().status != Status::Failed,
-        jobs => jobs
-            .iter()
-            .all(|job| app.job(*job).is_none_or(|job| job.status != Status::Failed)),
-    };
-    let retried: Vec<_> = case
-        .errors
-        .by(Class::Other)
-        .tasks
-        .iter()
-        .copied()
-        .filter(|task| survived(task) && !on_bad_host.contains(&task.row))
-        .collect();
-    let groups = app.failure_groups(retried.iter().copied());
-    let Some(commonest) = groups.first() else {
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    let Some(finding) = describe(context, &find_retried(context)) else {
         return Vec::new();
     };
-    let time = retried
-        .iter()
-        .map(|task| task.duration())
-        .fold(0, i64::saturating_add);
-    let summary = format!(
+    let executors = context.app.executors.iter();
+    let excluded = executors.filter(|executor| executor.ever_excluded).count();
+    if excluded == 0 {
+        return context.merge_over_floor([finding]);
+    }
+    // Failures that made Spark give up an executor are worth saying, whatever they cost.
+    let excluded = plural(excluded, "executor");
+    vec![finding.because(prose!("Spark excluded {} for failures", excluded))]
+}
+
+/// The failed tasks whose jobs went on, and that no other rule explains.
+fn find_retried<'a>(context: &RuleContext<'a>) -> Vec<Task<'a>> {
+    let mut tasks = context.errors.affected_by(Class::Other).tasks.clone();
+    if let Some(failing) = hosts::failing(context.app, &tasks) {
+        let on_bad_host: FxHashSet<_> = failing.tasks.iter().map(|task| task.row).collect();
+        tasks.retain(|task| !on_bad_host.contains(&task.row));
+    }
+    tasks.retain(|task| survived(context.app, task.stage()));
+    tasks
+}
+
+/// Whether none of the stage's jobs failed; or the stage itself, if its jobs are not in the log.
+fn survived(app: &Application, stage: &Stage) -> bool {
+    if stage.jobs.is_empty() {
+        return stage.status != Status::Failed;
+    }
+    let mut jobs = stage.jobs.iter().filter_map(|job| app.job(*job));
+    jobs.all(|job| job.status != Status::Failed)
+}
+
+/// `None` if no task was retried.
+fn describe(context: &RuleContext, retried: &[Task]) -> Option<Finding> {
+    let app = context.app;
+    let groups = failures::group(app, retried.iter().copied());
+    let commonest = groups.first()?;
+    let summary = prose!(
         "{} failed and ran again: {}",
         plural(retried.len(), "task"),
-        app.cause(Some(commonest.failure)).unwrap_or("")
+        failures::cause(app, commonest.failure)
     );
-    let finding = Finding::new("task-retries", Subject::View("failures"), summary)
-        .at_task(app, app.task(commonest.rows[0]))
-        .costing(cost(case, &retried))
-        .because(format!(
+    let task_time = totals::sum(retried.iter().map(|task| task.duration()));
+    let among_causes = prose!(
+        "{} of them had this cause, of {} in all",
+        count(commonest.rows.len()),
+        plural(groups.len(), "cause")
+    );
+    let finding = Finding::of_task(Rule::TaskRetries, app, app.task(commonest.rows[0]), summary)
+        .times(retried.len())
+        .costing(context.cores.failed_attempts_to_wall_clock(retried))
+        .because(prose!(
             "The failed attempts ran for {}",
-            units::duration(time)
+            duration(task_time)
         ))
-        .because((groups.len() > 1).then(|| {
-            format!(
-                "{} of them had this cause, of {} in all",
-                units::count(commonest.rows.len() as i64),
-                plural(groups.len(), "cause")
-            )
-        }))
+        .because_if(groups.len() > 1, among_causes)
         .advising(format!(
             "Fix the cause before a task uses up {}.",
-            case.setting(None, "spark.task.maxFailures", "4")
+            context.settings.mention("spark.task.maxFailures", "4")
         ));
-    let finding = Finding {
-        count: retried.len(),
-        ..finding
-    };
-    match app
-        .executors
-        .iter()
-        .filter(|executor| executor.ever_excluded)
-        .count()
-    {
-        0 => case.merged_over_floor([finding]),
-        excluded => vec![finding.because(format!(
-            "Spark excluded {} for failures",
-            plural(excluded, "executor")
-        ))],
-    }
+    Some(finding)
 }

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use super::heading::{Facts, heading};
 use crate::diagnose::compare::compare;
 use crate::ingest::{Loader, Options, Snapshot};
-use crate::table::{Tone, findings};
+use crate::table::{Tone, changes};
 use crate::tui::page::{Page, Pane, Scene};
 use crate::tui::theme;
 
@@ -28,14 +28,14 @@ pub fn page(scene: &Scene, places: [usize; 2]) -> Result<Page> {
     });
     let (before, after) = (before?, after?);
     let comparison = compare(&before, &after, scene.now);
-    let verdict = Facts::default().styled(findings::verdict(&comparison), theme::STRONG);
+    let verdict = Facts::default().styled(changes::headline(&comparison), theme::STRONG);
     let heading = heading(
         describe("Before", &before)
             .into_iter()
             .chain(describe("After ", &after))
             .chain([verdict]),
     );
-    let pane = Pane::ready("Changes", findings::changes(&comparison))
+    let pane = Pane::ready("Changes", changes::table(&comparison, &scene.zone))
         .or_else("Nothing that matters changed.");
     Ok(Page {
         heading,

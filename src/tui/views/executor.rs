@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 
 use super::heading::{Facts, cause, heading};
 use super::lists;
+use crate::analysis::executors::heap_size;
 use crate::event::PEAK_NAMES;
 use crate::model::{Application, Executor};
 use crate::table::{self, Link, TaskScope};
@@ -58,7 +59,7 @@ fn details(app: &Application, executor: &Executor) -> Document {
     let peak = executor.peak("JVMHeapMemory");
     add(
         "Peak heap",
-        &match (peak, app.heap_size(executor)) {
+        &match (peak, heap_size(app, executor)) {
             (Some(peak), Some(heap)) => {
                 format!(
                     "{} of {} ({})",

@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 
 use super::heading::{Facts, cause, heading};
 use super::{lists, task, timeline};
+use crate::analysis::streams::Mode;
 use crate::table::{self, Link, TaskScope, Tone};
 use crate::tui::page::{Page, Pane, Scene};
 use crate::tui::theme;
@@ -29,10 +30,10 @@ pub fn page(scene: &Scene, id: i32) -> Result<Page> {
     let names = Facts::default()
         .styled(app.text(job.title()), theme::STRONG)
         .faint(
-            Some(app.mode_of(job))
+            Some(Mode::of_job(app, job))
                 .filter(|mode| *mode != Default::default())
                 .map(|mode| {
-                    app.describe_mode(mode)
+                    table::streams::describe_mode(app, mode)
                         + if mode.streaming_shuffle {
                             ": its stages run together"
                         } else {
@@ -48,7 +49,7 @@ pub fn page(scene: &Scene, id: i32) -> Result<Page> {
         );
     let mut panes = vec![
         Pane::of("Stages", snapshot, move |snapshot| {
-            table::stages::table(snapshot, table::stages::of_job(&snapshot.app, id))
+            table::TableName::Stages.within(snapshot, &TaskScope::job(id))
         })
         .or_else("It had no partitions to work on."),
     ];

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use super::heading::{Facts, heading};
 use super::{LOG_TABS, Needs, PROBLEMS, VIEWS};
 use crate::report::{Format, Report};
-use crate::table::{self, Builder, Column, Link, Rank, TaskScope, Tone};
+use crate::table::{self, Builder, Column, Link, Rank, TableName, TaskScope, Tone};
 use crate::tui::page::{Document, Page, Pane, Scene};
 use crate::tui::theme;
 use crate::{text, units};
@@ -14,22 +14,19 @@ const NOTHING_RAN: &str = "The application ran no job, or none that this log sti
 
 pub fn jobs(scene: &Scene) -> Result<Page> {
     Ok(Page::of(
-        Pane::of("Jobs", scene.snapshot()?, |snapshot| {
-            table::jobs::table(snapshot, |_| true)
-        })
-        .or_else(NOTHING_RAN),
+        Pane::of("Jobs", scene.snapshot()?, |it| TableName::Jobs.of(it)).or_else(NOTHING_RAN),
     ))
 }
 
 pub fn stages(scene: &Scene) -> Result<Page> {
     Ok(Page::of(
-        Pane::of("Stages", scene.snapshot()?, table::stages::all).or_else(NOTHING_RAN),
+        Pane::of("Stages", scene.snapshot()?, |it| TableName::Stages.of(it)).or_else(NOTHING_RAN),
     ))
 }
 
 pub fn executors(scene: &Scene) -> Result<Page> {
     let snapshot = scene.snapshot()?;
-    let all = Pane::of("Executors", snapshot, table::executors::table);
+    let all = Pane::of("Executors", snapshot, |it| TableName::Executors.of(it));
     let mut page = Page::of(all.or_else("No executor had registered by the end of this log."));
     if snapshot
         .app
@@ -52,7 +49,7 @@ pub fn tasks(scene: &Scene) -> Result<Page> {
 
 pub fn tasks_pane(scene: &Scene, scope: TaskScope) -> Result<Pane> {
     let pane = Pane::of("Tasks", scene.snapshot()?, move |snapshot| {
-        table::tasks::table(snapshot, &scope)
+        TableName::Tasks.within(snapshot, &scope)
     });
     Ok(pane.or_else("No task ran here, or spark.eventLog.excludedPatterns left task events out."))
 }
@@ -75,7 +72,7 @@ pub fn tasks_in(scene: &Scene, scope: &TaskScope, sort: Option<&'static str>) ->
 
 pub fn failures_pane(scene: &Scene, scope: TaskScope) -> Result<Pane> {
     Ok(Pane::of("Failures", scene.snapshot()?, move |snapshot| {
-        table::failures::table(snapshot, &scope)
+        TableName::Failures.within(snapshot, &scope)
     })
     .or_else("No task failed or was killed."))
 }
@@ -86,7 +83,7 @@ pub fn failures(scene: &Scene) -> Result<Page> {
 
 pub fn sql(scene: &Scene) -> Result<Page> {
     Ok(Page::of(
-        Pane::of("SQL", scene.snapshot()?, table::sql::table)
+        Pane::of("SQL", scene.snapshot()?, |it| TableName::Sql.of(it))
             .or_else("The application ran no SQL or DataFrame query; jobs on RDDs have no plan."),
     ))
 }
@@ -98,7 +95,7 @@ pub fn storage(scene: &Scene) -> Result<Page> {
         table::storage::SETTING
     );
     let hint = Some(hint).filter(|_| !table::storage::has_sizes(&snapshot.app));
-    let pane = Pane::of("Storage", snapshot, table::storage::table)
+    let pane = Pane::of("Storage", snapshot, |it| TableName::Storage.of(it))
         .or_else("No stage used a cached RDD or table.");
     Ok(Page {
         heading: heading([Facts::default().faint(hint)]),
@@ -126,14 +123,16 @@ pub fn partitions(scene: &Scene, id: i32) -> Result<Page> {
 
 pub fn environment(scene: &Scene) -> Result<Page> {
     Ok(Page::of(
-        Pane::of("Environment", scene.snapshot()?, table::environment::table)
-            .or_else("The log's environment event is missing."),
+        Pane::of("Environment", scene.snapshot()?, |it| {
+            TableName::Environment.of(it)
+        })
+        .or_else("The log's environment event is missing."),
     ))
 }
 
 pub fn summary(scene: &Scene) -> Result<Page> {
     let mut text = Vec::new();
-    Report::new(&table::summary::table(scene.snapshot()?), &[0], &scene.zone)
+    Report::new(&TableName::Summary.of(scene.snapshot()?), &[0], &scene.zone)
         .write_record(Format::Table, &mut text)?;
     Ok(Page::of(Pane::ready(
         "Summary",

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::heading::{Facts, cause, heading};
-use crate::analysis::Verdict;
+use crate::analysis::totals::Summary;
+use crate::analysis::{Period, Verdict, cores};
 use crate::diagnose::{Finding, diagnose};
 use crate::ingest::Snapshot;
 use crate::model::Status;
-use crate::table::summary::Summary;
-use crate::table::{self, Link, State, TaskScope, Tone};
+use crate::table::{self, Link, State, Tone};
 use crate::tui::page::{Content, Document, Page, Pane, Rows, Scene};
 use crate::tui::theme;
 use crate::tui::widgets::charts::Columns;
@@ -75,7 +75,8 @@ pub fn page(scene: &Scene) -> Result<Page> {
         )
         .faint(start.and_then(|start| start.user.as_deref()))
         .faint(app.started().map(|time| scene.zone.labelled(time)));
-    let cause = match (&outcome.cause, outcome.verdict) {
+    let error = outcome.cause.as_ref().map(ToString::to_string);
+    let cause = match (&error, outcome.verdict) {
         (Some(error), Verdict::Succeeded) => Facts::default().styled(
             format!("Got over {}", crate::text::fit(error, 69)),
             theme::tone(Tone::Warning),
@@ -91,6 +92,7 @@ pub fn page(scene: &Scene) -> Result<Page> {
     };
 
     let (for_findings, now) = (snapshot.clone(), scene.now);
+    let zone = scene.zone.clone();
     let findings = Pane::new("Findings", move |_, _| {
         let findings = if for_findings.partial {
             Vec::new()
@@ -99,11 +101,11 @@ pub fn page(scene: &Scene) -> Result<Page> {
         };
         let details = findings
             .iter()
-            .map(|finding| explain(finding, false))
+            .map(|finding| explain(finding, false, &zone))
             .collect();
         Ok(Content::Table(Rows {
             details,
-            ..table::findings::table(findings).into()
+            ..table::findings::in_zone(findings, &zone).into()
         }))
     });
     let nothing = if snapshot.partial {
@@ -114,7 +116,7 @@ pub fn page(scene: &Scene) -> Result<Page> {
     let mut panes = vec![findings.or_else(nothing).focused()];
     if outcome.failed_tasks > summary.resubmitted_tasks {
         panes.push(Pane::of("Task failures", snapshot, |snapshot| {
-            table::failures::table(snapshot, &TaskScope::default())
+            table::TableName::Failures.of(snapshot)
         }));
     }
     let zone = scene.zone.clone();
@@ -144,7 +146,7 @@ pub fn page(scene: &Scene) -> Result<Page> {
 }
 
 /// What stands under a finding. The summary is there too, since its row may be too short for it.
-fn explain(finding: &Finding, with_severity: bool) -> Arc<Document> {
+fn explain(finding: &Finding, with_severity: bool, zone: &Zone) -> Arc<Document> {
     let (mut document, state) = (
         Document::default(),
         table::findings::state(finding.severity),
@@ -157,7 +159,7 @@ fn explain(finding: &Finding, with_severity: bool) -> Arc<Document> {
     document.add(
         &format!(
             "{lead}{} ({})",
-            finding.summary,
+            finding.summary.show(zone),
             crate::report::findings::tags(finding)
         ),
         theme::tone(state.0),
@@ -165,7 +167,7 @@ fn explain(finding: &Finding, with_severity: bool) -> Arc<Document> {
     finding
         .evidence
         .iter()
-        .for_each(|evidence| document.add(&format!("· {evidence}"), theme::PLAIN));
+        .for_each(|evidence| document.add(&format!("· {}", evidence.show(zone)), theme::PLAIN));
     document.add(&format!("Try: {}", finding.advice), theme::ACCENT);
     Arc::new(document)
 }
@@ -174,7 +176,7 @@ pub fn findings(scene: &Scene) -> Result<Page> {
     let mut document = Document::default();
     for finding in diagnose(scene.snapshot()?, scene.now) {
         document.lines.extend(
-            explain(&finding, true)
+            explain(&finding, true, &scene.zone)
                 .lines
                 .iter()
                 .cloned()
@@ -194,15 +196,13 @@ pub fn findings(scene: &Scene) -> Result<Page> {
 
 fn busy_cores(snapshot: &Arc<Snapshot>, zone: &Zone) -> Columns {
     let app = &snapshot.app;
-    let (busy, held, period) = (
-        app.busy_slots(),
-        app.held_slots(),
-        (app.started().unwrap_or(0), app.last_time()),
-    );
-    let note = match held.area(period.0, period.1) {
+    let busy = cores::busy(app);
+    let held = cores::held(app);
+    let period = Period::new(app.started().unwrap_or(0), app.last_time());
+    let note = match held.area(period) {
         held_area if held_area > 0.0 => format!(
             "{:.0}% of up to {} held",
-            (busy.area(period.0, period.1) / held_area * 100.0).min(100.0),
+            (busy.area(period) / held_area * 100.0).min(100.0),
             units::count(held.peak())
         ),
         _ => String::new(),
@@ -214,7 +214,7 @@ fn busy_cores(snapshot: &Arc<Snapshot>, zone: &Zone) -> Columns {
         scale: Box::new(|cores| format!("{cores:.0}")),
         axis: Box::new(move |at| {
             zone.format(
-                period.0 + ((period.1 - period.0) as f64 * at) as i64,
+                period.start + (period.millis() as f64 * at) as i64,
                 if at == 0.0 { "%T %Z" } else { "%T" },
             )
         }),

@@ -6,9 +6,11 @@ use anyhow::{Context, Result, anyhow};
 
 use super::heading::{Facts, cause, heading};
 use super::task;
+use crate::analysis::plan::{MeasuredPlan, PlanVersion, count_operators, read_details};
+use crate::analysis::totals;
 use crate::event::PlanDetails;
 use crate::ingest::Snapshot;
-use crate::table::plan::{self, PlanView};
+use crate::table::plan;
 use crate::table::{self, Link, Tone};
 use crate::tui::page::{Content, Document, Page, Pane, Rows, Scene};
 use crate::tui::theme;
@@ -17,11 +19,11 @@ use crate::tui::theme;
 fn shared_view(
     snapshot: &Arc<Snapshot>,
     id: i64,
-) -> impl Fn() -> Result<Arc<PlanView>> + Clone + use<> {
+) -> impl Fn() -> Result<Arc<MeasuredPlan>> + Clone + use<> {
     let (snapshot, view) = (snapshot.clone(), Arc::new(OnceLock::new()));
     move || {
         view.get_or_init(|| {
-            PlanView::read(&snapshot, id)
+            MeasuredPlan::read(&snapshot, id)
                 .map(Arc::new)
                 .map_err(|error| format!("{error:#}"))
         })
@@ -30,8 +32,8 @@ fn shared_view(
     }
 }
 
-fn census(details: &PlanDetails) -> std::collections::BTreeMap<&str, i64> {
-    crate::analysis::census(
+fn operator_counts(details: &PlanDetails) -> std::collections::BTreeMap<&str, i64> {
+    count_operators(
         details
             .plan
             .operators
@@ -51,7 +53,7 @@ pub fn page(scene: &Scene, id: i64) -> Result<Page> {
         app.elapsed(query.submitted, query.completed),
     )
     .counted(query.jobs.len(), "job", &[])
-    .data(&app.totals_of(query))
+    .data(&totals::of_query(app, query))
     .faint((query.root != id).then(|| format!("part of query {}", query.root)));
     let description = query.description.map_or("", |text| app.text(text));
     let (view, failure) = (shared_view(snapshot, id), app.execution_failure(query));
@@ -83,8 +85,9 @@ pub fn page(scene: &Scene, id: i64) -> Result<Page> {
     {
         let (snapshot, view) = (snapshot.clone(), view.clone());
         let first = Pane::new("First plan", move |_, _| {
-            let first = plan::details(&snapshot, id, true)?;
-            let changes = plan::changes(&census(&first), &census(&view()?.details));
+            let first = read_details(&snapshot, id, PlanVersion::First)?;
+            let changes =
+                plan::changes(&operator_counts(&first), &operator_counts(&view()?.details));
             let note = if changes.is_empty() {
                 "the same operators as now".into()
             } else {

@@ -13,7 +13,7 @@ use crate::tui::page::{Document, Page, Pane, Scene};
 
 pub fn page(scene: &Scene) -> Result<Page> {
     let snapshot = scene.snapshot()?;
-    let pane = Pane::of("Segments", snapshot, table::segments::table)
+    let pane = Pane::of("Segments", snapshot, |it| table::TableName::Segments.of(it))
         .or_else("Spark has not written a segment yet.");
     let mut page = Page {
         heading: heading([Facts::default().and(snapshot.log.show())]),

@@ -6,9 +6,10 @@ use anyhow::{Context, Result};
 
 use super::heading::{Facts, cause, heading};
 use super::{lists, task, timeline};
+use crate::analysis::plan::{MeasuredPlan, operator_names, operators_in};
 use crate::event::StageKey;
 use crate::model::Application;
-use crate::table::plan::{self, PlanView};
+use crate::table::plan;
 use crate::table::{Link, TaskScope, Tone, stage_detail};
 use crate::tui::page::{Document, Page, Pane, Scene};
 use crate::tui::theme;
@@ -69,12 +70,12 @@ pub fn page(scene: &Scene, key: StageKey) -> Result<Page> {
         );
         panes.push(timeline::of_stage(snapshot, key).beside());
     }
-    let operators = app.operator_names(stage);
-    if let Some((execution, ids)) = app.operators_in(stage).filter(|(_, ids)| !ids.is_empty()) {
+    let operators = operator_names(app, stage);
+    if let Some((execution, ids)) = operators_in(app, stage).filter(|(_, ids)| !ids.is_empty()) {
         let (snapshot, id) = (snapshot.clone(), execution.id);
         panes.push(Pane::new("Operators", move |_, _| {
             Ok(plan::operators(
-                &Arc::new(PlanView::read(&snapshot, id)?),
+                &Arc::new(MeasuredPlan::read(&snapshot, id)?),
                 |_| false,
                 Some(&ids),
             )

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::heading::{Facts, cause, heading};
 use super::task;
+use crate::analysis::streams::Mode;
 use crate::model::{Batch, PHASES, Stream};
 use crate::table::{Column, Link, Tone, streams};
 use crate::tui::page::{Page, Pane, Scene};
@@ -20,7 +21,10 @@ pub fn list(scene: &Scene) -> Result<Page> {
     }
     let empty = "No Structured Streaming query ran. Streams of DStreams log only their jobs, and spark.eventLog.excludedPatterns can leave progress out.";
     Ok(Page::of(
-        Pane::of("Streams", snapshot, streams::runs).or_else(empty),
+        Pane::of("Streams", snapshot, |it| {
+            crate::table::TableName::Streams.of(it)
+        })
+        .or_else(empty),
     ))
 }
 
@@ -120,7 +124,7 @@ pub fn page(scene: &Scene, place: usize) -> Result<Page> {
         "{} batches",
         units::count(stream.batches.len() as i64)
     ))
-    .and(app.describe_mode(app.stream_mode(stream)));
+    .and(streams::describe_mode(app, Mode::of_stream(app, stream)));
     let ends: Vec<_> = stream
         .sources
         .iter()

@@ -6,12 +6,12 @@ use anyhow::Result;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use crate::analysis::Busy;
+use crate::analysis::slots::{self, Slot};
+use crate::analysis::{Occupancy, Period, cores};
 use crate::event::StageKey;
 use crate::ingest::Snapshot;
 use crate::model::Status;
-use crate::table::slots::{self, Slot};
-use crate::table::timeline::{self, CORES, Stretch};
+use crate::table::timeline::{self, Stretch, StretchKind};
 use crate::table::{Rank, Tone};
 use crate::tui::page::{Content, Lanes, Page, Pane, Rows, Scene};
 use crate::tui::theme::{self, span};
@@ -45,19 +45,20 @@ struct Stretches {
     rows: Arc<[Stretch]>,
     period: (i64, i64),
     /// Busy and held.
-    cores: Option<(Busy, Busy)>,
+    cores: Option<(Occupancy, Occupancy)>,
 }
 
 impl Stretches {
     fn content(
         snapshot: &Arc<Snapshot>,
         rows: Vec<Stretch>,
-        cores: Option<(Busy, Busy)>,
+        cores: Option<(Occupancy, Occupancy)>,
     ) -> Content {
         let rows: Arc<[Stretch]> = rows.into();
         let period = rows
             .iter()
             .filter_map(|row| row.period)
+            .map(|period| (period.start, period.end))
             .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
             .unwrap_or((0, 1));
         let table = timeline::table(snapshot, rows.clone(), Rank::OnRequest);
@@ -85,11 +86,12 @@ impl Lanes for Stretches {
 
     fn paint(&self, row: u32, period: (i64, i64), width: usize) -> Vec<(char, Style)> {
         let row = &self.rows[row as usize];
-        if let (Some((busy, held)), CORES) = (&self.cores, row.kind) {
+        if let (Some((busy, held)), StretchKind::Cores) = (&self.cores, row.kind) {
             let level = |(busy, held): (f64, f64)| match theme::level(busy / held.max(busy)) {
                 ' ' if held > 0.0 => ('·', theme::FAINT),
                 level => (level, theme::SECOND),
             };
+            let period = Period::new(period.0, period.1);
             return busy
                 .means(period, width)
                 .into_iter()
@@ -99,14 +101,14 @@ impl Lanes for Stretches {
         }
         let Some((start, end)) = row
             .period
-            .map(|(start, end)| (start as f64, (end as f64).max(start as f64 + 0.01)))
+            .map(|Period { start, end }| (start as f64, (end as f64).max(start as f64 + 0.01)))
         else {
             return vec![BLANK; width];
         };
         let (symbol, style) = match row.kind {
             _ if row.is_critical => CRITICAL,
-            "job" => JOB,
-            "stage" => STAGE,
+            StretchKind::Job => JOB,
+            StretchKind::Stage => STAGE,
             _ => EXECUTOR,
         };
         let paint = |(from, to): (f64, f64)| match row.state.0 {
@@ -146,7 +148,7 @@ pub fn page(scene: &Scene) -> Result<Page> {
             Stretches::content(
                 snapshot,
                 timeline::of_application(app),
-                Some((app.busy_slots(), app.held_slots())),
+                Some((cores::busy(app), cores::held(app))),
             )
         },
     )))
@@ -246,7 +248,7 @@ pub fn of_stage(snapshot: &Arc<Snapshot>, key: StageKey) -> Pane {
             .tasks_of(key)
             .map(|task| (task.launched(), task.ended()))
             .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-        let table = slots::table(snapshot, key, slots.clone(), Rank::OnRequest);
+        let table = crate::table::slots::table(snapshot, key, slots.clone(), Rank::OnRequest);
         let lanes = Slots {
             snapshot: snapshot.clone(),
             slots,

@@ -1,0 +1,83 @@
+//! A plan with its descriptions and its metrics. The model does not keep the descriptions, so
+//! these functions read the plan's line of the log again.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+
+use super::figures::OperatorFigures;
+use crate::event::{PlanDetails, StageKey};
+use crate::ingest::Snapshot;
+use crate::model::{Execution, Readings};
+
+/// Adaptive execution changes a query's plan while it runs.
+#[derive(Clone, Copy)]
+pub enum PlanVersion {
+    First,
+    Latest,
+}
+
+fn query(snapshot: &Snapshot, id: i64) -> Result<&Execution> {
+    let query = snapshot.app.execution(id);
+    query.with_context(|| format!("there is no SQL execution {id}"))
+}
+
+/// A query's plan with its text and its operators' descriptions.
+pub fn read_details(snapshot: &Snapshot, id: i64, version: PlanVersion) -> Result<PlanDetails> {
+    let (first, latest) = query(snapshot, id)?
+        .plan_lines
+        .with_context(|| format!("the plan of SQL execution {id} is not in the log"))?;
+    let line = match version {
+        PlanVersion::First => first,
+        PlanVersion::Latest => latest,
+    };
+    let mut by_line = snapshot.plans([line], |details| details)?;
+    Ok(by_line.remove(&line).unwrap_or_default())
+}
+
+/// A query's latest plan with all that is known of it.
+pub struct MeasuredPlan {
+    pub snapshot: Arc<Snapshot>,
+    /// The query's id.
+    pub id: i64,
+    pub details: PlanDetails,
+    pub readings: Readings,
+    /// For each operator.
+    pub figures: Vec<OperatorFigures>,
+}
+
+impl MeasuredPlan {
+    pub fn read(snapshot: &Arc<Snapshot>, id: i64) -> Result<Self> {
+        let app = &snapshot.app;
+        let query = query(snapshot, id)?;
+        let details = read_details(snapshot, id, PlanVersion::Latest)?;
+        let readings = app.readings(query);
+        let operators = app.plan(query).map_or(&[][..], |plan| &plan.operators);
+        ensure!(
+            operators.len() == details.descriptions.len(),
+            "{} has changed since it was read",
+            snapshot.log.show()
+        );
+        let figures = operators
+            .iter()
+            .map(|operator| OperatorFigures::of(app, operator, &readings))
+            .collect();
+        Ok(Self {
+            snapshot: snapshot.clone(),
+            id,
+            details,
+            readings,
+            figures,
+        })
+    }
+
+    /// The stages of an operator: those that reported to it, else to the code that it was compiled
+    /// into.
+    pub fn stages(&self, id: usize) -> &[StageKey] {
+        let own = &self.figures[id].stages;
+        match self.details.plan.operators[id].block {
+            Some(block) if own.is_empty() => &self.figures[block as usize].stages,
+            _ => own,
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! `tiny-tasks`: so many short tasks that starting them takes much of the time.
+
+use crate::analysis::{quantiles, stage_tasks};
+use crate::diagnose::context::RuleContext;
+use crate::diagnose::finding::Finding;
+use crate::diagnose::prose::{bytes, decimal, duration, plural, prose};
+use crate::diagnose::rule::Rule;
+use crate::model::{Measure, Stage};
+use crate::units::MIB;
+
+/// The shortest task that Spark's tuning guide says it runs efficiently.
+const TINY_MILLIS: i64 = 200;
+const TINY_BYTES: i64 = 2 * MIB;
+const FEWEST_TASKS: i64 = 100;
+const FEWEST_TASKS_PER_CORE: f64 = 8.0;
+/// The estimate takes this many tasks for each core to be enough.
+const ENOUGH_TASKS_PER_CORE: f64 = 2.0;
+/// What the driver spends on a task, outside the task's own time.
+const SCHEDULING_MILLIS: i64 = 1;
+/// However tiny its tasks are, a stage also has work to do.
+const MOST_OF_STAGE: f64 = 0.9;
+
+struct TinyTasks<'a> {
+    stage: &'a Stage,
+    cores: f64,
+    median_time: i64,
+    /// What even the quickest tasks take, which is the price of having a task at all.
+    fixed_time: i64,
+}
+
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    let found = context.stages.iter().filter_map(|it| find(context, it));
+    context.merge_over_floor(found.map(|tiny| describe(context, &tiny)))
+}
+
+fn find<'a>(context: &RuleContext, stage: &'a Stage) -> Option<TinyTasks<'a>> {
+    let tasks = stage.tasks.succeeded;
+    if tasks < FEWEST_TASKS || stage_tasks::mean_bytes_read(stage) >= TINY_BYTES {
+        return None;
+    }
+    let cores = context.cores.held_during(stage).max(1.0);
+    if (tasks as f64) < cores * FEWEST_TASKS_PER_CORE {
+        return None;
+    }
+    let mut times = stage_tasks::sampled_values(context.app, stage, Measure::Duration);
+    let times = quantiles(&mut times, &[0.05, 0.5]);
+    let tiny = TinyTasks {
+        stage,
+        cores,
+        fixed_time: times[0],
+        median_time: times[1],
+    };
+    (tiny.median_time < TINY_MILLIS).then_some(tiny)
+}
+
+/// The fixed time of the tasks that the stage could have done without.
+fn cost(context: &RuleContext, tiny: &TinyTasks) -> f64 {
+    let needless_tasks = tiny.stage.tasks.succeeded as f64 - ENOUGH_TASKS_PER_CORE * tiny.cores;
+    let overhead = needless_tasks * (tiny.fixed_time + SCHEDULING_MILLIS) as f64 / tiny.cores;
+    overhead.min(context.cores.wall_clock(tiny.stage) as f64 * MOST_OF_STAGE)
+}
+
+fn describe(context: &RuleContext, tiny: &TinyTasks) -> Finding {
+    let stage = tiny.stage;
+    let tasks = plural(stage.tasks.succeeded, "task");
+    let what = prose!("{} of about {} each", tasks, duration(tiny.median_time));
+    Finding::of_stage(Rule::TinyTasks, context.app, stage, what)
+        .costing(cost(context, tiny))
+        .because(prose!(
+            "Each read {} on average, and even the quickest took {}, on {} cores",
+            bytes(stage_tasks::mean_bytes_read(stage)),
+            duration(tiny.fixed_time),
+            decimal(tiny.cores, 0)
+        ))
+        .advising(format!(
+            "Use fewer, larger tasks: coalesce, or change {}.",
+            context.settings.mention_partitions(stage)
+        ))
+}

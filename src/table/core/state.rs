@@ -1,0 +1,83 @@
+//! The state of something in one word, with a tone for its colour.
+
+use crate::analysis::Verdict;
+use crate::model::Status;
+
+/// How a state should strike the reader. The order is that of a sort: trouble first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Tone {
+    Bad,
+    Warning,
+    Busy,
+    Good,
+    Quiet,
+}
+
+/// A tone and a word. The word of a state in a table must be among `STATE_WORDS`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct State(pub Tone, pub &'static str);
+
+/// Every word of a state, so that a filter can tell a typing mistake from a state that no row has.
+pub(super) const STATE_WORDS: &[&str] = &[
+    "active",
+    "at-risk",
+    "busy",
+    "cached",
+    "cancelled",
+    "completed",
+    "critical",
+    "damaged",
+    "delete",
+    "dropped",
+    "ended",
+    "excluded",
+    "failed",
+    "growing",
+    "in-progress",
+    "incomplete",
+    "info",
+    "keep",
+    "killed",
+    "lost",
+    "missing",
+    "never-cleaned",
+    "not stopped",
+    "partial",
+    "pending",
+    "persisted",
+    "read",
+    "removed",
+    "running",
+    "skipped",
+    "stopped",
+    "succeeded",
+    "superseded",
+    "unfinished",
+    "unread",
+    "warning",
+];
+
+impl From<Status> for State {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Failed => Self(Tone::Bad, "failed"),
+            Status::Killed => Self(Tone::Warning, "killed"),
+            Status::Running => Self(Tone::Busy, "running"),
+            Status::Pending => Self(Tone::Quiet, "pending"),
+            Status::Succeeded => Self(Tone::Good, "succeeded"),
+            Status::Skipped => Self(Tone::Quiet, "skipped"),
+        }
+    }
+}
+
+impl From<Verdict> for State {
+    fn from(verdict: Verdict) -> Self {
+        let tone = match verdict {
+            Verdict::Failed => Tone::Bad,
+            Verdict::Cancelled => Tone::Warning,
+            Verdict::Unfinished => Tone::Busy,
+            Verdict::Succeeded => Tone::Good,
+        };
+        Self(tone, verdict.name())
+    }
+}

@@ -1,0 +1,59 @@
+//! What a row can lead to.
+
+use std::ffi::OsString;
+use std::hash::BuildHasher;
+use std::path::PathBuf;
+
+use rustc_hash::FxBuildHasher;
+
+use super::scope::Scope;
+use crate::analysis::plan::OperatorId;
+use crate::event::StageKey;
+use crate::model::FailureId;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// A view or command, by its name.
+    Named(&'static str),
+    /// A view, with a filter already typed.
+    Filtered(&'static str, String),
+    /// A path or URL to open.
+    Source(OsString),
+    /// A local directory to look through.
+    Folder(PathBuf),
+    /// A title, and a text to read.
+    Text(String, String),
+    /// A log, by its index in a list that only grows.
+    Log(usize),
+    /// An entry of the open directory, by its name.
+    Entry(OsString),
+    /// A setting of the History Server, to edit.
+    Setting(&'static str),
+    /// Two logs to compare.
+    Diff(usize, usize),
+    Job(i32),
+    Stage(StageKey),
+    /// With the name of a column to sort them by, the largest first.
+    Tasks(Scope, Option<&'static str>),
+    Task(StageKey, i64),
+    /// One life of an executor, by its index.
+    Executor(u32),
+    /// A SQL execution.
+    Query(i64),
+    /// An operator of a SQL execution.
+    Operator(i64, OperatorId),
+    /// A run of a streaming query, by its index.
+    Stream(usize),
+    Rdd(i32),
+    /// An error's whole text.
+    Failure(FailureId),
+    /// A line of the log.
+    Event(u64),
+}
+
+impl Target {
+    /// Stays the same from one snapshot to the next.
+    pub fn identity(&self) -> u64 {
+        FxBuildHasher.hash_one(self)
+    }
+}

@@ -1,0 +1,80 @@
+//! Findings.
+
+use crate::diagnose::{Finding, Severity, Subject};
+use crate::table::core::Rank::*;
+use crate::table::core::{Builder, Column, State, Table, Target, Tone};
+use crate::units::Unit::*;
+use crate::units::Zone;
+
+pub fn state(severity: Severity) -> State {
+    match severity {
+        Severity::Critical => State(Tone::Bad, "critical"),
+        Severity::Warning => State(Tone::Warning, "warning"),
+        Severity::Info => State(Tone::Quiet, "info"),
+    }
+}
+
+fn target(subject: Subject) -> Target {
+    match subject {
+        Subject::Job(id) => Target::Job(id),
+        Subject::Stage(key) => Target::Stage(key),
+        Subject::Task { stage, id } => Target::Task(stage, id),
+        Subject::Executor(index) => Target::Executor(index),
+        Subject::Operator { query, id } => Target::Operator(query, id),
+        Subject::Query(id) => Target::Query(id),
+        Subject::Stream(index) => Target::Stream(index),
+        Subject::Failure(id) => Target::Failure(id),
+        Subject::AllJobs => Target::Named("jobs"),
+        Subject::AllExecutors => Target::Named("executors"),
+        Subject::Timeline => Target::Named("timeline"),
+        Subject::Events => Target::Named("events"),
+        Subject::Problems => Target::Named("problems"),
+    }
+}
+
+/// The findings as data, with the times in their sentences in UTC.
+pub fn table(findings: Vec<Finding>) -> Table {
+    in_zone(findings, &Zone::UTC)
+}
+
+/// The findings for a person, with the times in their sentences in `zone`.
+pub fn in_zone(findings: Vec<Finding>, zone: &Zone) -> Table {
+    let mut table = Builder::new(zone.clone(), findings);
+    table.add(Column::state("severity", Always), |_, finding| {
+        state(finding.severity).into()
+    });
+    table.add(Column::text("rule", Low), |_, finding| {
+        finding.rule.name().into()
+    });
+    table.add(
+        Column::number("cost", Millis, Always).titled("Est. cost"),
+        |_, finding| finding.cost.into(),
+    );
+    table.add(Column::number("count", Count, OnRequest), |_, finding| {
+        finding.count.into()
+    });
+    table.add(Column::text("summary", Always), |zone, finding| {
+        finding.summary.show(zone).into()
+    });
+    table.add(Column::text("evidence", OnRequest), |zone, finding| {
+        let lines: Vec<_> = finding.evidence.iter().map(|it| it.show(zone)).collect();
+        lines.join("\n").into()
+    });
+    table.add(Column::text("advice", OnRequest), |_, finding| {
+        finding.advice.as_str().into()
+    });
+    table.add(Column::number("stage_id", Id, OnRequest), |_, finding| {
+        finding.location.stage.map(|(id, _)| id).into()
+    });
+    table.add(
+        Column::number("stage_attempt", Id, OnRequest),
+        |_, finding| finding.location.stage.map(|(_, attempt)| attempt).into(),
+    );
+    table.add(Column::number("job_id", Id, OnRequest), |_, finding| {
+        finding.location.job.into()
+    });
+    table.add(Column::number("sql_id", Id, OnRequest), |_, finding| {
+        finding.location.query.into()
+    });
+    table.linked(|_, finding| Some(target(finding.subject)))
+}

@@ -1,0 +1,4 @@
+//! The tables of what `diagnose` finds.
+
+pub mod changes;
+pub mod findings;

@@ -1,0 +1,110 @@
+//! The list of applications.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use crate::analysis::outcome::{Cause, Outcome};
+use crate::catalog::Listing;
+use crate::table::core::Rank::*;
+use crate::table::core::{Builder, Column, Kind, State, Table, Target, Tone};
+use crate::units::Unit::*;
+
+struct Row {
+    /// What the row's target knows the log by.
+    number: usize,
+    app: Arc<Listing>,
+}
+
+impl Row {
+    fn outcome(&self) -> Option<&Outcome> {
+        self.app.outcome.as_ref()
+    }
+}
+
+/// The latest first. Each row leads to the number that comes with its listing.
+pub fn table(listings: Vec<(usize, Arc<Listing>)>, with_outcomes: bool) -> Table {
+    let mut rows: Vec<_> = listings
+        .into_iter()
+        .map(|(number, app)| Row { number, app })
+        .collect();
+    rows.sort_by_cached_key(|row| Reverse(row.app.recency()));
+    // Outcomes take the room of the id and the state.
+    let id_rank = if with_outcomes { Medium } else { Always };
+    let state_rank = if with_outcomes { Low } else { Always };
+    // A log that has no id is known only by its path.
+    let all_have_ids = rows.iter().all(|row| row.app.head.id.is_some());
+    let path_rank = if all_have_ids { Low } else { Medium };
+
+    let mut table = Builder::new((), rows);
+    table.add(
+        Column::identifier("app_id", id_rank).titled("Application"),
+        |_, row| row.app.head.id.as_deref().into(),
+    );
+    table.add(Column::text("attempt", High).titled("Try"), |_, row| {
+        row.app.head.attempt.as_deref().into()
+    });
+    table.add(Column::text("name", Always), |_, row| {
+        row.app.head.name.as_deref().into()
+    });
+    if with_outcomes {
+        table.add(Column::state("outcome", Always), |_, row| {
+            row.outcome().map(|outcome| outcome.verdict).into()
+        });
+    }
+    table.add(Column::state("state", state_rank), |_, row| {
+        state(&row.app).into()
+    });
+    table.add(Column::new("completed", Kind::Flag, OnRequest), |_, row| {
+        row.app.is_completed().into()
+    });
+    table.add(Column::text("user", Low), |_, row| {
+        row.app.head.user.as_deref().into()
+    });
+    table.add(Column::number("started", Time, Always), |_, row| {
+        row.app.head.started.into()
+    });
+    table.add(Column::number("ended", Time, OnRequest), |_, row| {
+        row.app.tail.and_then(|tail| tail.ended).into()
+    });
+    table.add(Column::number("duration", Millis, Always), |_, row| {
+        row.app.duration().into()
+    });
+    table.add(Column::number("size", Bytes, Low), |_, row| {
+        let log = &row.app.log;
+        (!log.root.is_history_server()).then(|| log.size()).into()
+    });
+    table.add(
+        Column::text("spark_version", Low).titled("Spark"),
+        |_, row| row.app.head.spark_version.as_deref().into(),
+    );
+    if with_outcomes {
+        add_failures(&mut table);
+    }
+    table.add(Column::identifier("path", path_rank), |_, row| {
+        row.app.log.show().into()
+    });
+    table.linked(|_, row| Some(Target::Log(row.number)))
+}
+
+fn add_failures(table: &mut Builder<(), Row>) {
+    table.add(Column::number("failed_jobs", Count, OnRequest), |_, row| {
+        row.outcome().map(|outcome| outcome.failed_jobs).into()
+    });
+    table.add(Column::number("failed_tasks", Count, Medium), |_, row| {
+        row.outcome().map(|outcome| outcome.failed_tasks).into()
+    });
+    table.add(Column::text("cause", High), |_, row| {
+        let cause = row.outcome().and_then(|outcome| outcome.cause.as_ref());
+        cause.map(Cause::to_string).into()
+    });
+}
+
+fn state(app: &Listing) -> State {
+    if app.is_completed() {
+        State(Tone::Good, "completed")
+    } else if app.log.in_progress == Some(true) {
+        State(Tone::Busy, "in-progress")
+    } else {
+        State(Tone::Warning, "incomplete")
+    }
+}

@@ -1,0 +1,5 @@
+//! The tables of a directory of logs.
+
+pub mod apps;
+pub mod compaction;
+pub mod retention;

@@ -1,0 +1,47 @@
+//! The columns of task metrics, which are the same in every table that has them.
+
+use super::context::AppContext;
+use crate::event::{Metric, Metrics};
+use crate::model::{Measure, Task};
+use crate::table::core::Rank::*;
+use crate::table::core::{Builder, Column};
+
+pub fn column(measure: Measure) -> Column {
+    let rank = match measure {
+        Measure::Duration => Always,
+        Measure::ShuffleRead
+        | Measure::Metric(Metric::InputBytes | Metric::ShuffleWriteBytes | Metric::DiskSpilled) => {
+            High
+        }
+        Measure::Metric(Metric::OutputBytes | Metric::GcTime) => Medium,
+        Measure::SchedulerDelay
+        | Measure::Metric(Metric::RunTime | Metric::CpuTime | Metric::PeakMemory) => Low,
+        _ => OnRequest,
+    };
+    let column = Column::number(measure.name(), measure.unit(), rank);
+    match measure {
+        Measure::Duration => column.with_bar(),
+        Measure::ShuffleRead => column.titled("Shuf read"),
+        Measure::Metric(Metric::ShuffleWriteBytes) => column.titled("Shuf write"),
+        Measure::Metric(Metric::GcTime) => column.titled("GC"),
+        _ => column,
+    }
+}
+
+/// A task reports its metrics when it ends. Until then only its duration is known.
+pub fn is_known(task: Task, measure: Measure) -> bool {
+    task.is_finished() || measure == Measure::Duration
+}
+
+/// Adds a column for each measure that can be summed.
+pub fn add_totals<R: Send + Sync + 'static>(
+    table: &mut Builder<AppContext, R>,
+    totals: fn(&R) -> &Metrics,
+) {
+    let has_total = |measure: &Measure| measure.total(&Metrics::default()).is_some();
+    for measure in Measure::all().filter(has_total) {
+        table.add(column(measure), move |_, row| {
+            measure.total(totals(row)).into()
+        });
+    }
+}

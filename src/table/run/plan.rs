@@ -1,0 +1,279 @@
+//! The operators of one SQL execution, and their metrics.
+
+use std::sync::Arc;
+
+use crate::analysis::plan::{MeasuredPlan, OperatorCounts, OperatorId, count_changes};
+use crate::event::{MetricKind, PlanDetails, StageKey};
+use crate::model::{Reading, Sym};
+use crate::table::core::Rank::*;
+use crate::table::core::{Builder, Cell, Column, Kind, Table, Target, tree};
+use crate::units::Unit;
+use crate::units::Unit::*;
+
+/// An operator is marked as costly if it has this share of the greatest time.
+const COSTLY_SHARE: f64 = 0.5;
+
+struct OperatorRow {
+    id: usize,
+    /// Its name, after its branch of the tree.
+    label: String,
+}
+
+fn operator_name(details: &PlanDetails, id: usize) -> &str {
+    details.plan.operators[id].name.trim()
+}
+
+/// An operator's description without the name that it begins with.
+fn arguments(details: &PlanDetails, id: usize) -> &str {
+    let description = &details.descriptions[id];
+    let after_name = description.strip_prefix(operator_name(details, id));
+    after_name.unwrap_or(description).trim()
+}
+
+/// The operators that are not under a folded one.
+fn tree_rows(details: &PlanDetails, is_folded: impl Fn(OperatorId) -> bool) -> Vec<OperatorRow> {
+    let plan = &details.plan;
+    let ids = 0..plan.operators.len();
+    let parents: Vec<_> = ids.map(|id| plan.parent(id)).collect();
+    let mut reuse_notes = vec![String::new(); parents.len()];
+    for &(reused, consumer) in &plan.reuses {
+        reuse_notes[consumer as usize] += &format!(" (reuses {reused})");
+    }
+
+    let mut rows = Vec::new();
+    let mut is_hidden = vec![false; parents.len()];
+    for (id, branch) in tree::branches(&parents).into_iter().enumerate() {
+        if let Some(parent) = parents[id]
+            && (is_hidden[parent as usize] || is_folded(parent))
+        {
+            is_hidden[id] = true;
+            continue;
+        }
+        let has_children = parents.get(id + 1) == Some(&Some(id as OperatorId));
+        let is_closed = has_children && is_folded(id as OperatorId);
+        let mark = if is_closed { "▸ " } else { "" };
+        let name = operator_name(details, id);
+        let label = format!("{branch}{mark}{name}{}", reuse_notes[id]);
+        rows.push(OperatorRow { id, label });
+    }
+    rows
+}
+
+/// The given operators, without branches.
+fn flat_rows(details: &PlanDetails, ids: &[OperatorId]) -> Vec<OperatorRow> {
+    ids.iter()
+        .map(|id| *id as usize)
+        .filter(|id| *id < details.plan.operators.len())
+        .map(|id| OperatorRow {
+            id,
+            label: operator_name(details, id).into(),
+        })
+        .collect()
+}
+
+/// Adds the columns that say which operator a row is. `details` finds the plan in the context.
+fn add_names<C: Send + Sync + 'static>(
+    table: &mut Builder<C, OperatorRow>,
+    details: fn(&C) -> &PlanDetails,
+) {
+    table.add(
+        Column::number("operator_id", Id, Always).titled("#"),
+        |_, row| row.id.into(),
+    );
+    table.add(Column::text("tree", Always).titled("Operator"), |_, row| {
+        row.label.as_str().into()
+    });
+    table.add(Column::text("name", OnRequest), move |context, row| {
+        operator_name(details(context), row.id).into()
+    });
+}
+
+/// The plan as a tree. `only` keeps some operators, without branches.
+pub fn operators(
+    plan: &Arc<MeasuredPlan>,
+    is_folded: impl Fn(&Target) -> bool,
+    only: Option<&[OperatorId]>,
+) -> Table {
+    let rows = match only {
+        Some(ids) => flat_rows(&plan.details, ids),
+        None => tree_rows(&plan.details, |id| {
+            is_folded(&Target::Operator(plan.id, id))
+        }),
+    };
+    let times = plan.figures.iter().filter_map(|figures| figures.time);
+    let costly_from = times.max().unwrap_or(0).max(1) as f64 * COSTLY_SHARE;
+
+    let mut table = Builder::new(plan.clone(), rows);
+    add_names(&mut table, |plan| &plan.details);
+    table.add(Column::number("parent_id", Id, OnRequest), |plan, row| {
+        plan.details.plan.parent(row.id).into()
+    });
+    table.add(Column::number("rows", Count, Always), |plan, row| {
+        plan.figures[row.id].rows.into()
+    });
+    table.add(
+        Column::number("time", Millis, Always).with_bar(),
+        |plan, row| plan.figures[row.id].time.into(),
+    );
+    table.add(
+        Column::new("costliest", Kind::Mark, High).titled("★"),
+        move |plan, row| {
+            let time = plan.figures[row.id].time.unwrap_or(0);
+            (time as f64 >= costly_from).into()
+        },
+    );
+    table.add(Column::number("size", Bytes, High), |plan, row| {
+        plan.figures[row.id].size.into()
+    });
+    table.add(Column::number("spill", Bytes, High), |plan, row| {
+        plan.figures[row.id].spill.into()
+    });
+    table.add(Column::number("peak_memory", Bytes, Low), |plan, row| {
+        plan.figures[row.id].peak_memory.into()
+    });
+    table.add(
+        Column::new("stage_ids", Kind::Ids, High).titled("Stages"),
+        |plan, row| Cell::ids(plan.stages(row.id).iter().map(|(id, _)| *id)),
+    );
+    table.add(Column::text("detail", Medium), |plan, row| {
+        arguments(&plan.details, row.id).into()
+    });
+    table.linked(|plan, row| Some(Target::Operator(plan.id, row.id as OperatorId)))
+}
+
+/// A plan that has no metrics, such as the one that adaptive execution began with.
+pub fn outline(details: PlanDetails) -> Table {
+    let rows = tree_rows(&details, |_| false);
+    let mut table = Builder::new(details, rows);
+    add_names(&mut table, |details| details);
+    table.add(Column::text("detail", High), |details, row| {
+        arguments(details, row.id).into()
+    });
+    table.build()
+}
+
+/// `-1 SortMergeJoin, +1 BroadcastHashJoin`.
+pub fn changes(before: &OperatorCounts, after: &OperatorCounts) -> String {
+    let changes: Vec<_> = count_changes(before, after)
+        .into_iter()
+        .map(|(name, change)| format!("{change:+} {name}"))
+        .collect();
+    changes.join(", ")
+}
+
+struct MetricRow {
+    operator: OperatorId,
+    name: Sym,
+    kind: MetricKind,
+    reading: Reading,
+}
+
+impl MetricRow {
+    fn unit(&self) -> Unit {
+        match self.kind {
+            MetricKind::Size => Bytes,
+            MetricKind::Millis => Millis,
+            MetricKind::Nanos => Nanos,
+            _ => Count,
+        }
+    }
+
+    fn unit_name(&self) -> &'static str {
+        match self.unit() {
+            Bytes => "bytes",
+            Millis => "ms",
+            Nanos => "ns",
+            _ => "",
+        }
+    }
+
+    /// A sum of averages means nothing.
+    fn total(&self) -> Cell<'_> {
+        match self.kind {
+            MetricKind::Average => Cell::Empty,
+            _ => Cell::Amount(self.reading.total, self.unit()),
+        }
+    }
+
+    /// The least, middle or greatest sample. A single sample would only repeat the total.
+    fn sample(&self, value: i64) -> Cell<'_> {
+        match self.kind {
+            // Spark keeps an average in tenths.
+            MetricKind::Average => Cell::Decimal(value as f64 / 10.0),
+            _ if self.reading.samples <= 1 => Cell::Empty,
+            _ => Cell::Amount(value, self.unit()),
+        }
+    }
+
+    /// The stage and the id of the task that reported the most.
+    fn greatest_task(&self) -> Option<(StageKey, i64)> {
+        if self.reading.max > 0 {
+            self.reading.max_at
+        } else {
+            None
+        }
+    }
+}
+
+fn metric_rows(measured: &MeasuredPlan, only: Option<OperatorId>) -> Vec<MetricRow> {
+    let app = &measured.snapshot.app;
+    let Some(plan) = app.execution(measured.id).and_then(|query| app.plan(query)) else {
+        return Vec::new();
+    };
+    let mut rows = Vec::new();
+    for (id, operator) in (0..).zip(&plan.operators) {
+        if only.is_some_and(|only| only != id) {
+            continue;
+        }
+        for metric in &operator.metrics {
+            if let Some(reading) = measured.readings.of(metric) {
+                rows.push(MetricRow {
+                    operator: id,
+                    name: metric.name,
+                    kind: metric.kind,
+                    reading: reading.clone(),
+                });
+            }
+        }
+    }
+    rows
+}
+
+/// Every metric that one operator, or all, reported.
+pub fn metrics(plan: &Arc<MeasuredPlan>, only: Option<OperatorId>) -> Table {
+    let mut table = Builder::new(plan.clone(), metric_rows(plan, only));
+    let operator_rank = if only.is_some() { OnRequest } else { Always };
+    table.add(Column::text("metric", Always), |plan, row| {
+        plan.snapshot.app.text(row.name).into()
+    });
+    table.add(
+        Column::number("operator_id", Id, operator_rank).titled("#"),
+        |_, row| row.operator.into(),
+    );
+    table.add(Column::text("operator", operator_rank), |plan, row| {
+        operator_name(&plan.details, row.operator as usize).into()
+    });
+    table.add(Column::text("unit", OnRequest), |_, row| {
+        row.unit_name().into()
+    });
+    table.add(Column::new("total", Kind::Mixed, Always), |_, row| {
+        row.total()
+    });
+    table.add(Column::new("min", Kind::Mixed, High), |_, row| {
+        row.sample(row.reading.min)
+    });
+    table.add(Column::new("median", Kind::Mixed, High), |_, row| {
+        row.sample(row.reading.median)
+    });
+    table.add(Column::new("max", Kind::Mixed, High), |_, row| {
+        row.sample(row.reading.max)
+    });
+    table.add(
+        Column::number("max_task_id", Id, Medium).titled("Max in task"),
+        |_, row| row.greatest_task().map(|(_, id)| id).into(),
+    );
+    table.linked(|_, row| {
+        let (stage, id) = row.greatest_task()?;
+        Some(Target::Task(stage, id))
+    })
+}
