@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use common::writer::{Task, Writer, operator};
 use common::*;
-use emberlog::diagnose::{Finding, Severity, diagnose};
+use emberlog::diagnose::{Finding, Rule, Severity, diagnose};
 use emberlog::units::{DAY, MIB, Zone, now};
 use serde_json::{Value, json};
 
@@ -107,31 +107,44 @@ fn each_condition_that_real_spark_was_put_in_is_found_first() {
 
 type Made = Writer<Vec<u8>>;
 
+/// The findings of a run that warms up its executors, of four cores each, and then does `make`.
+fn findings_of(executors: usize, settings: Value, make: impl FnOnce(&mut Made)) -> Vec<Finding> {
+    let sandbox = Sandbox::new();
+    let mut writer = Writer::with(executors, settings);
+    writer.job(vec![vec![Task::lasting(50); 4 * executors]], None);
+    make(&mut writer);
+    findings(&sandbox.write("log", writer.end()))
+}
+
 fn rules_of(
     executors: usize,
     settings: Value,
     make: impl FnOnce(&mut Made),
 ) -> Vec<(&'static str, Severity)> {
-    let (sandbox, mut writer) = (Sandbox::new(), Writer::with(executors, settings));
-    writer.job(vec![vec![Task::lasting(50); 4 * executors]], None);
-    make(&mut writer);
-    findings(&sandbox.write("log", writer.end()))
+    findings_of(executors, settings, make)
         .into_iter()
         .map(|finding| (finding.rule.name(), finding.severity))
         .collect()
 }
 
 /// The rule has to be the first finding with `fires`, and none with `misses`.
+///
+/// `misses` has to fall short of one threshold only, and cost enough to pass the floors. Otherwise
+/// the test would still pass without that threshold.
 #[track_caller]
 fn check<T: Copy>(rule: &str, fires: T, misses: T, make: impl Fn(&mut Made, T)) {
-    let settings = || json!({"spark.executor.memory": "16g", "spark.driver.maxResultSize": "100m"});
-    let [fired, missed] =
-        [fires, misses].map(|value| rules_of(2, settings(), |writer| make(writer, value)));
+    let rules_with = |value: T| {
+        let settings =
+            json!({"spark.executor.memory": "16g", "spark.driver.maxResultSize": "100m"});
+        rules_of(2, settings, |writer| make(writer, value))
+    };
+    let fired = rules_with(fires);
     assert_eq!(
         fired.first().map(|(rule, _)| *rule),
         Some(rule),
         "{fired:?}"
     );
+    let missed = rules_with(misses);
     assert!(missed.iter().all(|(other, _)| *other != rule), "{missed:?}");
 }
 
@@ -193,7 +206,7 @@ fn failures() {
             )
         },
     );
-    check("task-retries", 5_000, 300, |writer, millis| {
+    check("task-retries", 3_100, 2_900, |writer, millis| {
         writer.job(
             vec![vec![
                 Task::lasting(millis).throwing("a.Flaky: x"),
@@ -232,7 +245,7 @@ fn a_job_that_fails_of_a_known_cause_has_that_one_finding() {
 
 #[test]
 fn what_comes_back_to_the_driver() {
-    check("result-size", 11 * MIB, 7 * MIB, |writer, result| {
+    check("result-size", 10 * MIB, 9 * MIB, |writer, result| {
         writer.job(
             wave(Task {
                 result,
@@ -242,7 +255,7 @@ fn what_comes_back_to_the_driver() {
         )
     });
     // The size at which it was seen: 20,000 partitions, and 3 MiB of instance metrics from each task.
-    check("accumulator-bloat", 3 * MIB, 30_000, |writer, result| {
+    check("accumulator-bloat", 3 * MIB, MIB / 5, |writer, result| {
         let names: Vec<_> = (0..20_000)
             .map(|partition| format!("SnapshotLastUploaded.partition_{partition}_default"))
             .collect();
@@ -276,7 +289,7 @@ fn slow_tasks() {
         shuffle_read: 10 * MIB,
         ..Task::lasting(1_000)
     };
-    check("data-skew", 200 * MIB, 20 * MIB, |writer, shuffle_read| {
+    check("data-skew", 30 * MIB, 29 * MIB, |writer, shuffle_read| {
         writer.job(
             with_last(
                 usual(),
@@ -288,8 +301,9 @@ fn slow_tasks() {
             None,
         )
     });
-    check("straggler", 20_000, 2_900, |writer, millis| {
-        writer.job(with_last(usual(), Task { millis, ..usual() }), None)
+    check("straggler", 31_000, 29_000, |writer, millis| {
+        let tasks = with_last(Task::lasting(10_000), Task::lasting(millis));
+        writer.job(tasks, None)
     });
     check("straggler", 100, 0, |writer, at_end| {
         let mut tasks = vec![usual(); 200];
@@ -302,13 +316,13 @@ fn slow_tasks() {
         );
         writer.job(vec![tasks], None)
     });
-    check("bad-host", 4_000, 1_500, |writer, millis| {
+    check("bad-host", 21_000, 19_000, |writer, millis| {
         writer.job(
             vec![
                 (0..48)
                     .map(|index| Task {
                         on: Some(index % 2),
-                        millis: if index % 2 == 0 { 1_000 } else { millis },
+                        millis: if index % 2 == 0 { 10_000 } else { millis },
                         ..usual()
                     })
                     .collect(),
@@ -316,7 +330,7 @@ fn slow_tasks() {
             None,
         )
     });
-    check("spill", 500 * MIB, 20 * MIB, |writer, spill| {
+    check("spill", 150 * MIB, 140 * MIB, |writer, spill| {
         writer.job(
             wave(Task {
                 spill,
@@ -325,14 +339,46 @@ fn slow_tasks() {
             None,
         )
     });
-    check("gc-pressure", 8_000, 2_500, |writer, gc| {
-        writer.job(
-            wave(Task {
-                gc,
-                ..Task::lasting(20_000)
-            }),
-            None,
-        )
+}
+
+/// A lone stage under 10% is also under the floor, since only GC over 5% is a cost. So the stage
+/// in question follows one that passes the floors by itself, and is either counted with it or not.
+#[test]
+fn gc_is_pressure_from_a_tenth_of_task_time() {
+    let stages_under_pressure = |gc: i64| {
+        let found = findings_of(2, json!({}), |writer| {
+            for gc in [50_000, gc] {
+                let task = Task {
+                    gc,
+                    ..Task::lasting(100_000)
+                };
+                writer.job(wave(task), None);
+            }
+        });
+        assert_eq!(found[0].rule, Rule::GcPressure);
+        found[0].count
+    };
+    assert_eq!(stages_under_pressure(10_100), 2);
+    assert_eq!(stages_under_pressure(9_900), 1);
+}
+
+#[test]
+fn a_cost_has_to_be_three_seconds_and_a_twentieth_of_the_run() {
+    let collect_garbage = |writer: &mut Made, millis: i64, gc: i64| {
+        let task = Task {
+            gc,
+            ..Task::lasting(millis)
+        };
+        writer.job(wave(task), None)
+    };
+    // The first second of GC in 20 is usual, and so no cost.
+    check("gc-pressure", 4_100, 3_900, |writer, gc| {
+        collect_garbage(writer, 20_000, gc)
+    });
+    // This costs 5 s, which is a twentieth of 100.
+    check("gc-pressure", 75_000, 85_000, |writer, other_work| {
+        collect_garbage(writer, 20_000, 6_000);
+        writer.job(wave(Task::lasting(other_work)), None)
     });
 }
 
@@ -365,13 +411,13 @@ fn a_cold_executors_first_task_is_no_straggler() {
 
 #[test]
 fn sizes() {
-    check("tiny-tasks", 20, 250, |writer, millis| {
+    check("tiny-tasks", 190, 210, |writer, millis| {
         writer.job(vec![vec![Task::lasting(millis); 2_000]], None)
     });
     check(
         "large-partitions",
-        900 * MIB,
-        400 * MIB,
+        512 * MIB,
+        511 * MIB,
         |writer, shuffle_read| {
             writer.job(
                 wave(Task {
@@ -382,8 +428,11 @@ fn sizes() {
             )
         },
     );
-    check("low-parallelism", 2, 6, |writer, tasks| {
-        writer.job(vec![vec![Task::lasting(30_000); tasks]], None)
+    // One task is short, so that enough of the 8 cores are idle with 5 tasks too.
+    check("low-parallelism", 4, 5, |writer, count| {
+        let mut tasks = vec![Task::lasting(30_000); count];
+        tasks[0] = Task::lasting(100);
+        writer.job(vec![tasks], None)
     });
     for (fires, misses) in [((100, MIB), (99, MIB)), ((100, MIB), (100, 3 * MIB))] {
         check("small-files", fires, misses, |writer, (files, each)| {
@@ -406,7 +455,8 @@ fn sizes() {
 fn plans() {
     let rows =
         |name, id, children| operator(name, &[("number of output rows", id, "sum")], children);
-    check("join-explosion", 5_000_000, 90_000, |writer, out| {
+    // Each of the 8 tasks reports these rows.
+    let join = |writer: &mut Made, larger_side: i64, out: i64| {
         let plan = rows(
             "SortMergeJoin",
             1,
@@ -418,14 +468,20 @@ fn plans() {
         writer.query("join", plan, |writer, _| {
             writer.job(
                 wave(Task {
-                    updates: vec![(1, out), (2, 10_000), (3, 5_000)],
+                    updates: vec![(1, out), (2, larger_side), (3, 5_000)],
                     ..Task::lasting(10_000)
                 }),
                 None,
             )
         });
+    };
+    check("join-explosion", 125_000, 124_000, |writer, out| {
+        join(writer, 10_000, out)
     });
-    check("large-broadcast", 900 * MIB, 70 * MIB, |writer, bytes| {
+    check("join-explosion", 1_000_000, 990_000, |writer, out| {
+        join(writer, 100_000, out)
+    });
+    check("large-broadcast", 200 * MIB, 199 * MIB, |writer, bytes| {
         writer.query(
             "join",
             operator(
@@ -440,7 +496,7 @@ fn plans() {
         );
     });
     for (fires, misses) in [
-        (("Inner", MIB), ("Inner", 4 * MIB)),
+        (("Inner", MIB), ("Inner", 3 * MIB / 2)),
         (("LeftOuter", MIB), ("RightOuter", MIB)),
     ] {
         check(
@@ -482,8 +538,8 @@ fn resources() {
     });
     check(
         "oversized-memory",
-        2_000 * MIB,
-        6_000 * MIB,
+        4_900 * MIB,
+        5_000 * MIB,
         |writer, heap| {
             writer.job(
                 wave(Task {
@@ -520,7 +576,8 @@ fn stream(
 
 #[test]
 fn trends() {
-    check("stream-falling-behind", 300, 0, |writer, more| {
+    // The medians of the first and the last third are 7 batches apart, and must differ by 1 s.
+    check("stream-falling-behind", 150, 135, |writer, more| {
         stream(writer, 12, |batch| 1_200 + batch * more, |_| json!({}))
     });
     check("state-growth", 0, 900, |writer, removed| {
@@ -531,7 +588,7 @@ fn trends() {
             |batch| json!({"numRowsTotal": batch * 9_000, "numRowsRemoved": removed}),
         )
     });
-    check("state-growth", 100, 3, |writer, levels_off| {
+    check("state-growth", 7, 6, |writer, levels_off| {
         stream(
             writer,
             12,
@@ -539,13 +596,18 @@ fn trends() {
             |batch| json!({"numRowsTotal": batch.min(levels_off) * 9_000}),
         )
     });
-    check("snapshot-lag", 5, 50, |writer, version| {
-        stream(
-            writer,
-            70,
-            |_| 4_000,
-            |batch| json!({"customMetrics": {"SnapshotLastUploaded.partition_3_default": batch.min(version)}}),
-        )
+    let stop_snapshots = |writer: &mut Made, last_version: i64, batch_millis: i64| {
+        let state = |batch: i64| {
+            let uploaded = batch.min(last_version);
+            json!({"customMetrics": {"SnapshotLastUploaded.partition_3_default": uploaded}})
+        };
+        stream(writer, 70, |_| batch_millis, state)
+    };
+    check("snapshot-lag", 18, 22, |writer, last_version| {
+        stop_snapshots(writer, last_version, 5_000)
+    });
+    check("snapshot-lag", 3_000, 2_500, |writer, batch_millis| {
+        stop_snapshots(writer, 5, batch_millis)
     });
 }
 
@@ -701,7 +763,7 @@ fn work_is_matched_by_structure_and_alone_a_run_meets_the_last_good_one() {
 
 #[test]
 fn many_short_stages_of_one_task_add_up() {
-    check("low-parallelism", 100, 20, |writer, jobs| {
+    check("low-parallelism", 61, 58, |writer, jobs| {
         (0..jobs).for_each(|_| writer.job(vec![vec![Task::lasting(1_000)]], None))
     });
 }
