@@ -1,5 +1,8 @@
 //! A terminal explorer for Apache Spark event logs. `docs/architecture.md` describes the modules and their order.
 
+// Every file is written through `guard`. `clippy.toml` lists the calls that would bypass it.
+#![cfg_attr(not(test), deny(clippy::disallowed_methods, clippy::disallowed_types))]
+
 pub mod analysis;
 pub mod cache;
 pub mod catalog;
@@ -8,7 +11,10 @@ pub mod codec;
 pub mod demo;
 pub mod diagnose;
 pub mod event;
+#[allow(clippy::disallowed_methods)]
 pub mod export;
+mod fetch;
+pub mod guard;
 pub mod ingest;
 pub mod layout;
 pub mod limits;

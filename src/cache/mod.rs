@@ -1,26 +1,28 @@
-//! The private directory of things that can be made again. Nothing here is ever needed: any failure is a miss.
+//! The private directory of things that can be made again.
+//!
+//! Nothing here is ever needed, so any failure is a miss. That includes a cache directory that
+//! lies among the logs, which the guard refuses to write to.
 
 mod record;
 
+use std::cmp::Reverse;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use tempfile::NamedTempFile;
 use twox_hash::XxHash3_64;
 
+use crate::guard::{Directory, PendingFile, Purpose, Readers};
 use crate::units::{Unit, Zone};
 
-const DEFAULT_BYTES: u64 = 4 << 30;
+const DEFAULT_CAPACITY_BYTES: u64 = 4 << 30;
 /// Eviction lists the directory, which has to stay quick.
-const MOST_ENTRIES: usize = 2_000;
+const MAX_ENTRIES: usize = 2_000;
 /// Entries have a folder of their own, since the user's directory may hold other things.
-const FOLDER: &str = "entries";
-const TEMPORARY: &str = "emberlog-partial-";
-/// A temporary file this old was left by a process that was killed.
-const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
+const ENTRIES_FOLDER: &str = "entries";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -37,7 +39,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const ALL: [Self; 5] = [
+    const ALL: [Self; 5] = [
         Self::Index,
         Self::Listing,
         Self::Fetched,
@@ -54,159 +56,146 @@ impl Kind {
             Self::Recent => "recent",
         }
     }
+
+    /// The name of the entry for a key. It gives nothing of the key away.
+    fn file_name(self, key: &[u8]) -> String {
+        let high = XxHash3_64::oneshot_with_seed(1, key);
+        let low = XxHash3_64::oneshot_with_seed(2, key);
+        format!("{high:016x}{low:016x}.{}", self.name())
+    }
+
+    /// `None` for a file that is not an entry.
+    fn of_file_name(name: &str) -> Option<Self> {
+        let (hash, extension) = name.split_once('.')?;
+        if hash.len() != 32 || !hash.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return None;
+        }
+        Self::ALL.into_iter().find(|kind| kind.name() == extension)
+    }
 }
 
 #[derive(Clone, Debug)]
 pub struct Cache {
     pub directory: PathBuf,
+    /// In bytes.
     pub capacity: u64,
 }
 
 pub struct Entry {
-    path: PathBuf,
-    /// `None` for a file that is still being written, or was abandoned.
-    pub kind: Option<Kind>,
+    name: String,
+    pub kind: Kind,
     pub size: u64,
-    used: SystemTime,
+    last_used: SystemTime,
+}
+
+impl Entry {
+    fn of_file(file: &fs::DirEntry) -> Option<Self> {
+        let name = file.file_name().into_string().ok()?;
+        let metadata = file.metadata().ok().filter(fs::Metadata::is_file)?;
+        Some(Self {
+            kind: Kind::of_file_name(&name)?,
+            name,
+            size: metadata.len(),
+            last_used: metadata.modified().ok()?,
+        })
+    }
 }
 
 impl Cache {
-    /// `EMBERLOG_CACHE_DIR` or the user's cache directory, capped by `EMBERLOG_CACHE_SIZE`. `None` without a home.
+    /// `EMBERLOG_CACHE_DIR` or the user's cache directory, capped by `EMBERLOG_CACHE_SIZE`.
+    /// `None` for a user without a home.
     pub fn from_environment() -> Result<Option<Self>> {
-        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-        let parse = |text: std::ffi::OsString| {
-            let size = Unit::Bytes
-                .parse(&text.to_string_lossy(), &Zone::UTC)
-                .and_then(|size| u64::try_from(size).ok());
-            size.with_context(|| {
-                format!(
-                    "EMBERLOG_CACHE_SIZE is {text:?}, but takes {}",
-                    Unit::Bytes.examples()
-                )
-            })
+        let capacity = match variable("EMBERLOG_CACHE_SIZE") {
+            Some(text) => parse_capacity(&text.to_string_lossy())?,
+            None => DEFAULT_CAPACITY_BYTES,
         };
-        let capacity = variable("EMBERLOG_CACHE_SIZE").map_or(Ok(DEFAULT_BYTES), parse)?;
-        let directory = variable("EMBERLOG_CACHE_DIR")
-            .map(PathBuf::from)
-            .or_else(|| Some(dirs::cache_dir()?.join("emberlog")));
+        let directory = match variable("EMBERLOG_CACHE_DIR") {
+            Some(directory) => Some(PathBuf::from(directory)),
+            None => dirs::cache_dir().map(|caches| caches.join("emberlog")),
+        };
         Ok(directory.map(|directory| Self {
             directory,
             capacity,
         }))
     }
 
-    /// The folder of entries, made if `create` is set. It is refused if anyone else could read or replace them.
-    fn folder(&self, create: bool) -> io::Result<PathBuf> {
-        let folder = self.directory.join(FOLDER);
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        if create {
-            builder.recursive(true).create(&folder)?;
-        }
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::MetadataExt;
-            let metadata = fs::symlink_metadata(&folder)?;
-            // SAFETY: geteuid has no preconditions and cannot fail.
-            if !metadata.is_dir()
-                || metadata.uid() != unsafe { libc::geteuid() }
-                || metadata.mode() & 0o077 != 0
-            {
-                return Err(io::Error::other(format!(
-                    "{} is not a directory private to this user",
-                    folder.display()
-                )));
-            }
-        }
-        Ok(folder)
+    /// The folder of entries, which has to exist.
+    fn folder(&self) -> io::Result<Directory> {
+        ensure_private(&self.directory.join(ENTRIES_FOLDER))?;
+        self.guarded_folder()
     }
 
-    /// Where the entry for a key is kept. The name gives nothing of the key away.
-    pub fn path(&self, kind: Kind, key: &[u8], create_folder: bool) -> io::Result<PathBuf> {
-        let [high, low] = [1, 2].map(|seed| XxHash3_64::oneshot_with_seed(seed, key));
-        Ok(self
-            .folder(create_folder)?
-            .join(format!("{high:016x}{low:016x}.{}", kind.name())))
+    fn guarded_folder(&self) -> io::Result<Directory> {
+        Directory::check(&self.directory, Purpose::Cache)?.subdirectory(ENTRIES_FOLDER)
     }
 
     /// Opens an entry for reading, and marks it as used.
-    pub fn open(&self, kind: Kind, key: &[u8]) -> io::Result<File> {
-        self.open_with(File::options().read(true), kind, key)
-    }
-
-    /// For fetched bytes, the one kind of entry that grows in place.
-    pub fn open_to_extend(&self, kind: Kind, key: &[u8]) -> io::Result<File> {
-        self.open_with(File::options().read(true).write(true), kind, key)
-    }
-
-    fn open_with(&self, options: &fs::OpenOptions, kind: Kind, key: &[u8]) -> io::Result<File> {
-        let file = options.open(self.path(kind, key, false)?)?;
+    fn open(&self, kind: Kind, key: &[u8]) -> io::Result<File> {
+        let folder = self.folder()?;
+        let name = kind.file_name(key);
         // A read-only cache is still worth reading.
-        let _ = file.set_modified(SystemTime::now());
-        Ok(file)
+        let _ = folder.touch(&name);
+        File::open(folder.path().join(name))
     }
 
-    /// A private file that [`Cache::keep`] can turn into an entry in one step, so that no reader sees half of one.
-    pub fn begin(&self) -> io::Result<NamedTempFile> {
-        tempfile::Builder::new()
-            .prefix(TEMPORARY)
-            .tempfile_in(self.folder(true)?)
+    /// Opens fetched bytes, the one kind of entry that grows in place, and marks them as used.
+    pub fn open_fetched(&self, key: &[u8]) -> io::Result<File> {
+        let folder = self.folder()?;
+        let name = Kind::Fetched.file_name(key);
+        folder.touch(&name)?;
+        folder.open_to_extend(&name)
     }
 
-    pub fn keep(&self, file: NamedTempFile, kind: Kind, key: &[u8]) -> io::Result<()> {
-        if file.as_file().metadata()?.len() > self.capacity {
-            return Err(io::Error::other("it is larger than the cache"));
-        }
-        let path = self.path(kind, key, true)?;
-        // ext4 writes a file out at once when it is renamed over another, which a cache has no need to wait for.
-        let _ = fs::remove_file(&path);
-        file.persist(path)?;
-        self.evict()
+    /// An empty entry for fetched bytes.
+    pub fn create_fetched(&self, key: &[u8]) -> io::Result<File> {
+        let (folder, file) = self.begin()?;
+        file.keep(&folder, Kind::Fetched.file_name(key), Readers::Private)
     }
 
-    /// What cannot be removed now is evicted in its turn.
+    /// A file that is on the cache's disk but is no entry, for bytes that are too many to keep.
+    pub fn create_nameless(&self) -> io::Result<File> {
+        let (_, file) = self.begin()?;
+        Ok(file.into_nameless())
+    }
+
+    /// The folder of entries, made if need be, and a new file in it that no reader can see yet.
+    fn begin(&self) -> io::Result<(Directory, PendingFile)> {
+        let folder = self.guarded_folder()?;
+        folder.create(Readers::Private)?;
+        ensure_private(&self.directory.join(ENTRIES_FOLDER))?;
+        let file = folder.begin_file()?;
+        Ok((folder, file))
+    }
+
+    /// An entry that cannot be removed now is evicted in its turn.
     pub fn remove(&self, kind: Kind, key: &[u8]) {
-        let _ = self.path(kind, key, false).and_then(fs::remove_file);
+        if let Ok(folder) = self.folder() {
+            let _ = folder.remove_file(kind.file_name(key));
+        }
     }
 
-    /// Only files that have the names of entries: others in the folder are not ours.
     pub fn entries(&self) -> io::Result<Vec<Entry>> {
-        let listing = match self.folder(false).and_then(fs::read_dir) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-            listing => listing?,
-        };
-        let entry = |file: fs::DirEntry| {
-            let kind = kind_of(file.file_name().to_str()?)?;
-            let metadata = file.metadata().ok().filter(fs::Metadata::is_file)?;
-            Some(Entry {
-                path: file.path(),
-                kind,
-                size: metadata.len(),
-                used: metadata.modified().ok()?,
-            })
-        };
-        Ok(listing.filter_map(|file| entry(file.ok()?)).collect())
+        match self.folder() {
+            Ok(folder) => entries_in(&folder),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+            Err(error) => Err(error),
+        }
     }
 
     /// Removes the least recently used entries until the rest fit.
-    pub fn evict(&self) -> io::Result<()> {
-        let mut entries = self.entries()?;
-        entries.sort_by_key(|entry| std::cmp::Reverse(entry.used));
+    fn evict(&self, folder: &Directory) -> io::Result<()> {
+        folder.remove_abandoned();
+        let mut entries = entries_in(folder)?;
+        entries.sort_by_key(|entry| Reverse(entry.last_used));
         let mut total = 0;
-        for (place, entry) in entries.iter().enumerate() {
-            // One that could never fit does not push the others out.
-            total += if entry.size > self.capacity {
-                0
-            } else {
-                entry.size
-            };
-            let unwanted = match entry.kind {
-                Some(_) => total.max(entry.size) > self.capacity || place >= MOST_ENTRIES,
-                None => entry.used.elapsed().is_ok_and(|age| age > ABANDONED_AFTER),
-            };
-            if unwanted {
-                remove(&entry.path)?;
+        for (index, entry) in entries.iter().enumerate() {
+            // An entry that could never fit does not push the others out.
+            let could_fit = entry.size <= self.capacity;
+            if could_fit {
+                total += entry.size;
+            }
+            if !could_fit || total > self.capacity || index >= MAX_ENTRIES {
+                folder.remove_file(&entry.name)?;
             }
         }
         Ok(())
@@ -214,33 +203,61 @@ impl Cache {
 
     /// Removes every entry, and returns them.
     pub fn clear(&self) -> io::Result<Vec<Entry>> {
-        let entries = self.entries()?;
-        entries.iter().try_for_each(|entry| remove(&entry.path))?;
-        // This fails, as it should, where the folder holds anything else.
-        let _ = fs::remove_dir(self.directory.join(FOLDER));
+        let folder = match self.folder() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            folder => folder?,
+        };
+        folder.remove_abandoned();
+        let entries = entries_in(&folder)?;
+        for entry in &entries {
+            folder.remove_file(&entry.name)?;
+        }
+        // This fails, as it should, if the folder holds anything else.
+        let _ = folder.remove_if_empty();
         Ok(entries)
     }
 }
 
-fn kind_of(name: &str) -> Option<Option<Kind>> {
-    let is_hash =
-        |stem: &str| stem.len() == 32 && stem.bytes().all(|byte| byte.is_ascii_hexdigit());
-    match name.split_once('.') {
-        Some((stem, suffix)) if is_hash(stem) => Kind::ALL
-            .into_iter()
-            .find(|kind| kind.name() == suffix)
-            .map(Some),
-        _ => name.starts_with(TEMPORARY).then_some(None),
-    }
+/// Passes over the files that do not have the name of an entry, since those are not emberlog's.
+fn entries_in(folder: &Directory) -> io::Result<Vec<Entry>> {
+    let files = fs::read_dir(folder.path())?.flatten();
+    Ok(files.filter_map(|file| Entry::of_file(&file)).collect())
 }
 
-/// Another process may have been quicker.
-fn remove(path: &Path) -> io::Result<()> {
-    fs::remove_file(path).or_else(|error| {
-        if error.kind() == io::ErrorKind::NotFound {
-            Ok(())
-        } else {
-            Err(error)
-        }
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn parse_capacity(text: &str) -> Result<u64> {
+    let size = Unit::Bytes.parse(text, &Zone::UTC);
+    let size = size.and_then(|size| u64::try_from(size).ok());
+    size.with_context(|| {
+        let examples = Unit::Bytes.examples();
+        format!("EMBERLOG_CACHE_SIZE is {text:?}, but takes {examples}")
     })
+}
+
+/// Fails if the folder is missing, or anyone else could read or replace what is in it.
+fn ensure_private(folder: &Path) -> io::Result<()> {
+    let metadata = fs::symlink_metadata(folder)?;
+    if metadata.is_dir() && is_private(&metadata) {
+        return Ok(());
+    }
+    let folder = folder.display();
+    Err(io::Error::other(format!(
+        "{folder} is not a directory private to this user"
+    )))
+}
+
+#[cfg(unix)]
+fn is_private(metadata: &fs::Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    // SAFETY: geteuid has no preconditions and cannot fail.
+    let user = unsafe { libc::geteuid() };
+    metadata.uid() == user && metadata.mode() & 0o077 == 0
+}
+
+#[cfg(not(unix))]
+fn is_private(_: &fs::Metadata) -> bool {
+    true
 }

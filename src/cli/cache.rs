@@ -61,7 +61,7 @@ pub fn run(context: &Context, action: Action) -> Result<()> {
     for kind in [Kind::Index, Kind::Listing, Kind::Fetched] {
         let column = Column::number(kind.name(), Unit::Bytes, Always);
         table.add(column, move |_, entries| {
-            size(entries.iter().filter(|entry| entry.kind == Some(kind))).into()
+            size(entries.iter().filter(|entry| entry.kind == kind)).into()
         });
     }
     output.print_record(context, &table.build())

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::console::ProgressLine;
 use super::output::with_stdout;
@@ -29,14 +29,6 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     let (mut listings, mut failed_sources) = (Vec::new(), 0);
     for source in &args.sources {
         let located = context.locate(source);
-        if let Ok((root, _)) = &located {
-            ensure!(
-                !root.contains(&args.to),
-                "{} lies in {}, which is only ever read",
-                args.to.display(),
-                root.show()
-            );
-        }
         let found = located.and_then(|(root, choice)| {
             let known = Known::of(
                 &root,

@@ -14,6 +14,7 @@ mod export;
 mod fetch;
 mod listing;
 mod ls;
+mod man;
 mod output;
 mod retention;
 mod sql;
@@ -152,7 +153,7 @@ impl Cli {
                 clap_complete::generate(shell, &mut Self::command(), "emberlog", &mut script);
                 output::with_stdout(|out| Ok(out.write_all(&script)?))
             }
-            Command::Man { directory } => Ok(clap_mangen::generate_to(Self::command(), directory)?),
+            Command::Man { directory } => man::run(Self::command(), &directory),
         }
     }
 }
@@ -177,6 +178,10 @@ fn refuse(error: clap::Error) -> Cli {
 
 pub fn main() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(refuse);
+    // A broken configuration is reported by the commands that need it.
+    for directory in crate::spark_conf::log_directories().unwrap_or_default() {
+        crate::source::protect_log_directory(&directory);
+    }
     let context = Context::new(cli.globals.clone());
     let run = |context: Context| {
         let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;

@@ -28,6 +28,11 @@ pub struct Folder {
 
 impl Folder {
     pub fn open(root: &Path) -> Result<Self> {
+        let directory = crate::guard::Directory::check(root, crate::guard::Purpose::Output)?;
+        for (table, _) in TABLES {
+            directory.subdirectory(table)?;
+        }
+        let root = directory.path();
         TABLES
             .iter()
             .try_for_each(|(table, _)| fs::create_dir_all(root.join(table)))?;

@@ -12,6 +12,7 @@ use bytes::Bytes;
 use super::blob::clamp;
 use super::{Access, Blob, Kind, Meta, Store};
 
+use crate::guard::{self, Readers};
 use crate::threads::lock;
 
 pub struct Local;
@@ -44,7 +45,7 @@ impl Store for Local {
         for entry in fs::read_dir(path)? {
             let entry = entry?;
             let metadata = match entry.metadata() {
-                Ok(link) if link.is_symlink() => fs::metadata(entry.path()),
+                Ok(link) if link.is_symlink() => follow_link(&entry),
                 other => other,
             };
             let vanished = metadata
@@ -87,6 +88,10 @@ impl Store for Local {
         )
     }
 
+    fn readers(&self, path: &Path) -> Readers {
+        Readers::of_path(path)
+    }
+
     fn is_live(&self) -> bool {
         true
     }
@@ -94,6 +99,15 @@ impl Store for Local {
     fn poll_interval(&self) -> Option<Duration> {
         Some(Duration::from_millis(100))
     }
+}
+
+/// What a link in a source leads to is read as part of the source, unless the link is hidden.
+fn follow_link(link: &fs::DirEntry) -> io::Result<fs::Metadata> {
+    let target = fs::metadata(link.path())?;
+    if !link.file_name().as_encoded_bytes().starts_with(b".") {
+        guard::protect_link(&link.path())?;
+    }
+    Ok(target)
 }
 
 pub(super) fn mapped(file: &File) -> Option<Arc<dyn Blob>> {

@@ -157,6 +157,10 @@ impl Store for Tree {
         self.archive.as_ref()?.notice()
     }
 
+    fn archive(&self) -> Option<&Node> {
+        self.archive.as_ref()
+    }
+
     fn depth(&self) -> u8 {
         self.depth
     }

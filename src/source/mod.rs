@@ -12,7 +12,7 @@ mod spool;
 
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,6 +22,8 @@ pub use blob::{Blob, BlobReader};
 pub use memory::embedded;
 pub use remote::{Attempt, Settings, configure, fetched_bytes, is_remote, shareable};
 use serde::{Deserialize, Serialize};
+
+use crate::guard::{self, Readers};
 
 /// Requests that one walk has under way at a server.
 pub const REMOTE_REQUESTS: usize = 16;
@@ -86,6 +88,16 @@ pub trait Store: Send + Sync {
         None
     }
 
+    /// The archive whose entries this tree holds.
+    fn archive(&self) -> Option<&Node> {
+        None
+    }
+
+    /// Who may read the file. Where that cannot be told, as on a server, it counts as private.
+    fn readers(&self, _path: &Path) -> Readers {
+        self.archive().map_or(Readers::Private, Node::readers)
+    }
+
     /// The archives and compression layers around this tree.
     fn depth(&self) -> u8 {
         0
@@ -140,7 +152,9 @@ pub struct Node {
 }
 
 impl Node {
-    /// Finds what a person typed: a path, a URL, `host:path`, or `-` for standard input. Only here may ssh prompt.
+    /// Finds what a person typed: a path, a URL, `host:path`, or `-` for standard input.
+    ///
+    /// From here on nothing can be written to that place. Only during this call may ssh prompt.
     pub fn locate(source: &OsStr) -> Result<Self> {
         if let Some(remote) = remote::locate(source) {
             return remote;
@@ -148,12 +162,18 @@ impl Node {
         if source == "-" {
             return Ok(memory::pipe("stdin", io::stdin()));
         }
-        let node = Self::new(Arc::new(local::Local), local::path(source))?;
-        if node.meta.kind != Kind::Special {
-            return Ok(node);
+        let node = Self::local(&local::path(source))?;
+        if node.meta.kind == Kind::Special {
+            let pipe = std::fs::File::open(&node.path).with_context(|| node.cannot("open"))?;
+            return Ok(memory::pipe(&node.show(), pipe));
         }
-        let pipe = std::fs::File::open(&node.path).with_context(|| node.cannot("open"))?;
-        Ok(memory::pipe(&node.show(), pipe))
+        guard::protect_source(&node.path).with_context(|| node.cannot("open"))?;
+        Ok(node)
+    }
+
+    /// A local path that is only being looked at. To read logs there, use [`Node::locate`].
+    pub fn local(path: &Path) -> Result<Self> {
+        Self::new(Arc::new(local::Local), path.into())
     }
 
     fn new(store: Arc<dyn Store>, path: PathBuf) -> Result<Self> {
@@ -289,23 +309,31 @@ impl Node {
         Ok(attempts.map(|attempts| attempts.into_iter().map(with_node).collect()))
     }
 
-    /// Whether it is a local directory, and `path`, which need not exist, lies in it.
-    pub fn contains(&self, path: &Path) -> bool {
-        let existing = |path: &Path| {
-            std::path::absolute(path)
-                .ok()?
-                .ancestors()
-                .find_map(|path| path.canonicalize().ok())
-        };
-        let is_local = self.is_directory() && self.is_live() && !self.is_remote();
-        is_local
-            && existing(path)
-                .zip(existing(&self.path))
-                .is_some_and(|(path, root)| path.starts_with(root))
+    /// See [`Store::readers`].
+    pub fn readers(&self) -> Readers {
+        self.store.readers(&self.path)
+    }
+
+    /// The plain names along its path, after those of the archives around it.
+    pub fn names(&self) -> Vec<&OsStr> {
+        let mut names = self.store.archive().map_or_else(Vec::new, Self::names);
+        for component in self.path.components() {
+            if let Component::Normal(name) = component {
+                names.push(name);
+            }
+        }
+        names
     }
 
     pub fn is_directory(&self) -> bool {
         self.meta.kind == Kind::Directory
+    }
+}
+
+/// Keeps every write but that of `fetch` out of a configured log directory, if it is a local one.
+pub fn protect_log_directory(directory: &OsStr) {
+    if !is_remote(directory) {
+        guard::protect_log_directory(&local::path(directory));
     }
 }
 

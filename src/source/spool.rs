@@ -62,7 +62,7 @@ impl TemporaryFile {
     fn write_at_end(&mut self, bytes: &[u8]) -> io::Result<()> {
         let file = match &mut self.file {
             Some(file) => file,
-            None => self.file.insert(tempfile::tempfile()?),
+            None => self.file.insert(crate::guard::nameless_file()?),
         };
         file.seek(SeekFrom::Start(self.size))?;
         file.write_all(bytes)

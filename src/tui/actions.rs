@@ -450,8 +450,9 @@ fn offer_to_save(state: &mut State) {
         "{}.{extension}",
         pane.title.to_lowercase().replace(' ', "-")
     );
+    let path = crate::guard::folder_for_output().join(name);
     state.prompt = pane
         .shown
         .clone()
-        .map(|shown| Prompt::new(Purpose::Save(Box::new(shown)), &name));
+        .map(|shown| Prompt::new(Purpose::Save(Box::new(shown)), &path.to_string_lossy()));
 }

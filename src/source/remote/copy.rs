@@ -1,6 +1,7 @@
 //! The local copy of a remote file: its bytes, which are only ever added to, and a record of what they are.
 
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -48,23 +49,17 @@ impl Copy {
     /// An empty copy: in the cache if it can be kept there, else in a temporary file.
     pub fn create(address: &[u8], meta: &Meta) -> io::Result<Self> {
         let in_cache = settings().cache.as_ref().and_then(|cache| {
-            let (file, name) = cache.begin().ok()?.into_parts();
-            let entry = [address, name.as_os_str().as_encoded_bytes()].concat();
-            // One that is too large loses its name at once, but stays on the cache's disk.
-            let path = cache
-                .path(Kind::Fetched, &entry, true)
-                .ok()
-                .filter(|_| meta.size <= cache.capacity);
-            Some((
-                file,
-                path.and_then(|path| name.persist(path).ok())
-                    .map(|()| entry),
-            ))
+            if meta.size > cache.capacity {
+                return Some((cache.create_nameless().ok()?, None));
+            }
+            let unique = RandomState::new().hash_one(address);
+            let entry = [address, &unique.to_le_bytes()].concat();
+            Some((cache.create_fetched(&entry).ok()?, Some(entry)))
         });
         let (file, entry) = match in_cache {
             Some(in_cache) => in_cache,
             None => (
-                tempfile::tempfile().map_err(|error| no_room(error, false))?,
+                crate::guard::nameless_file().map_err(|error| no_room(error, false))?,
                 None,
             ),
         };
@@ -87,9 +82,7 @@ impl Copy {
     pub fn load(address: &[u8]) -> Option<Self> {
         let cache = settings().cache.as_ref()?;
         let (record, _): (Record, _) = cache.load(Kind::Remote, &record_key(address))?;
-        let file = cache
-            .open_to_extend(Kind::Fetched, record.entry.as_ref()?)
-            .ok()?;
+        let file = cache.open_fetched(record.entry.as_ref()?).ok()?;
         let copy = Self {
             file: Arc::new(Mutex::new(file)),
             record,

@@ -70,7 +70,7 @@ fn row(name: impl Into<String>, link: Link) -> Row {
 
 fn entries(folder: &Path, wanted: &str) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
-    Node::locate(folder.as_os_str())?.list(|name: OsString, meta| {
+    Node::local(folder)?.list(|name: OsString, meta| {
         let (shown, path) = (name.to_string_lossy().into_owned(), folder.join(&name));
         if let (Ok(meta), true) = (
             meta,

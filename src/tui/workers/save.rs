@@ -1,34 +1,19 @@
-//! Saves a pane to a file.
+//! Saves a pane to a file, which only the user can read.
 
-use std::fs::File;
-use std::io::{BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use super::Reply;
+use crate::guard::{self, Directory, Purpose, Readers};
 use crate::report::{Format, Report};
 use crate::tui::frame::Shown;
 use crate::tui::message::Answer;
 use crate::tui::page::{Content, Scene};
 
-/// Whether writing the path would change what is open: the History Server takes any new file there for a log.
-fn is_in_source(path: &Path, scene: &Scene) -> bool {
-    let folder = path
-        .parent()
-        .filter(|parent| !parent.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
-    let Ok(target) = path.canonicalize().or_else(|_| folder.canonicalize()) else {
-        return false;
-    };
-    let roots = scene
-        .directory
-        .iter()
-        .chain(scene.snapshot.as_ref().map(|snapshot| &snapshot.log.root));
-    roots
-        .filter_map(|root| Path::new(&root.show()).canonicalize().ok())
-        .any(|root| target.starts_with(root))
-}
+/// A file with one of these extensions would not open in the program that it promises.
+const UNSUPPORTED_EXTENSIONS: [&str; 5] = ["xls", "xlsx", "ods", "parquet", "pdf"];
 
 pub fn save(
     reply: &Reply,
@@ -37,58 +22,63 @@ pub fn save(
     scene: &Scene,
     overwrite: bool,
 ) -> Result<()> {
-    ensure!(
-        !is_in_source(&path, scene),
-        "{} is among the logs, which emberlog never changes; try ~/ before the name",
-        path.display()
-    );
-    let extension = path
-        .extension()
-        .and_then(|extension| extension.to_str())
-        .unwrap_or("")
-        .to_lowercase();
-    ensure!(
-        !["xls", "xlsx", "ods", "parquet", "pdf"].contains(&extension.as_str()),
-        "it can be saved as .csv, .json or text"
-    );
-    let file = match if overwrite {
-        File::create(&path)
-    } else {
-        File::create_new(&path)
-    } {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+    let cannot_save = || format!("cannot save {}", path.display());
+    let format = format_of(&path)?;
+    // If the name is a link, the file that it leads to is what would change.
+    let target = guard::resolve(&path).with_context(cannot_save)?;
+    let name = target.file_name().with_context(cannot_save)?;
+    let folder = target.parent().with_context(cannot_save)?;
+    let directory = Directory::check(folder, Purpose::Output)?;
+
+    if let Ok(existing) = target.metadata() {
+        ensure!(existing.is_file(), "{} is not a file", path.display());
+        if !overwrite {
             reply.send(Answer::Exists(path, shown));
             return Ok(());
         }
-        file => file,
+    }
+    let write_file = || {
+        let mut file = directory.begin_file()?;
+        write(&shown, scene, format, &mut file)?;
+        file.keep(&directory, name, Readers::Private)
     };
-    let write = || {
-        let mut out = BufWriter::new(file?);
-        match &shown.content {
-            Content::Table(rows) => {
-                let format = match extension.as_str() {
-                    "csv" => Format::Csv,
-                    "json" => Format::Json,
-                    _ => Format::Table,
-                };
-                Report::new(&rows.table, &shown.rows, &scene.zone).write(format, &mut out)?
-            }
-            Content::Text(document) => out.write_all(document.text().as_bytes())?,
-            Content::Chart(_) => {}
-        }
-        out.flush()
-    };
-    write().with_context(|| format!("cannot save {}", path.display()))?;
-    let window = shown
-        .table()
-        .and_then(|rows| rows.window)
-        .filter(|(_, all)| *all > shown.rows.len() as u64);
-    reply.send(Answer::Saved(match window {
-        Some(_) => format!(
-            "Saved only the {} rows nearby; `emberlog events` prints them all",
-            shown.rows.len()
-        ),
-        None => format!("Saved {}", path.display()),
-    }));
+    write_file().with_context(cannot_save)?;
+    reply.send(Answer::Saved(confirmation(&path, &shown)));
     Ok(())
+}
+
+fn format_of(path: &Path) -> Result<Format> {
+    let extension = path.extension().unwrap_or_default();
+    let extension = extension.to_string_lossy().to_lowercase();
+    ensure!(
+        !UNSUPPORTED_EXTENSIONS.contains(&extension.as_str()),
+        "it can be saved as .csv, .json or text"
+    );
+    Ok(match extension.as_str() {
+        "csv" => Format::Csv,
+        "json" => Format::Json,
+        _ => Format::Table,
+    })
+}
+
+fn write(shown: &Shown, scene: &Scene, format: Format, file: impl Write) -> io::Result<()> {
+    let mut out = BufWriter::new(file);
+    match &shown.content {
+        Content::Table(rows) => {
+            Report::new(&rows.table, &shown.rows, &scene.zone).write(format, &mut out)?;
+        }
+        Content::Text(document) => out.write_all(document.text().as_bytes())?,
+        Content::Chart(_) => {}
+    }
+    out.flush()
+}
+
+fn confirmation(path: &Path, shown: &Shown) -> String {
+    let saved_rows = shown.rows.len();
+    let window = shown.table().and_then(|rows| rows.window);
+    if window.is_some_and(|(_, all_rows)| all_rows > saved_rows as u64) {
+        format!("Saved only the {saved_rows} rows nearby; `emberlog events` prints them all")
+    } else {
+        format!("Saved {}", path.display())
+    }
 }
