@@ -22,7 +22,10 @@ MOST_LOGS_IN_A_TASK = 2_000
 
 
 def attempts(binary: str, sources: list[str]) -> list[list[str]]:
-    """The paths of each attempt. Copies stay together, so that one task picks the fullest."""
+    """The paths of each attempt. Copies stay together, so that one task picks the fullest.
+
+    Runs that share an id stay together too. The export keeps each of them.
+    """
     listed = subprocess.run(
         [binary, "ls", "--format=json", "--columns=app_id,attempt,path", "--", *sources], stdout=subprocess.PIPE
     )
@@ -32,6 +35,13 @@ def attempts(binary: str, sources: list[str]) -> list[list[str]]:
     for log in json.loads(listed.stdout):
         copies[log["app_id"] or log["path"], log["attempt"] or ""].append(log["path"])
     return [copies[key] for key in sorted(copies)]
+
+
+def create(binary: str, sources: list[str], to: str) -> None:
+    """Has emberlog check DIR against the sources as a whole, which no task sees, and make its folders."""
+    run = subprocess.run([binary, "export", "--prepare", "--to", to, "--", *sources])
+    if run.returncode != 0:
+        sys.exit(run.returncode)
 
 
 def openable(path: str) -> str:
@@ -55,10 +65,8 @@ def main() -> None:
     sources = [absolute(source) for source in options.sources]
     if "://" in options.to:
         parser.error("--to takes a mounted directory, not a URL")
-    if any(os.path.isdir(source) and (to + os.sep).startswith(os.path.realpath(source) + os.sep) for source in sources):
-        parser.error(f"{to} lies in a source, which is only ever read")
     work = attempts(binary, sources)
-    os.makedirs(to, exist_ok=True)
+    create(binary, sources, to)
 
     def export(share: Iterator[list[str]]) -> Iterator[tuple[str, str]]:
         if not os.path.isdir(to):

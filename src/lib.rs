@@ -11,7 +11,6 @@ pub mod codec;
 pub mod demo;
 pub mod diagnose;
 pub mod event;
-#[allow(clippy::disallowed_methods)]
 pub mod export;
 mod fetch;
 pub mod guard;

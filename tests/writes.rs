@@ -6,12 +6,13 @@ mod common;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Read, Write};
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::{Duration, SystemTime};
 
 use common::*;
+use parquet::file::reader::SerializedFileReader;
 use portable_pty::{CommandBuilder, PtySize};
 
 const ROLLING: &str = "logs/eventlog_v2_a";
@@ -196,6 +197,105 @@ fn the_app_offers_to_save_outside_the_logs_directory_that_it_was_started_in() {
     assert_eq!(state(&sandbox.path("c")), before);
     assert_eq!(names(&home), ["jobs.csv"]);
     assert_eq!(home.join("jobs.csv").metadata().unwrap().mode() & 0o77, 0);
+}
+
+fn set_mode(path: &Path, mode: u32) {
+    fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+}
+
+/// Exports under the usual umask, and returns the mode and group of a folder and of a file in it.
+fn exported_modes(sandbox: &Sandbox, sources: &str, to: &str) -> [(u32, u32); 2] {
+    let script = format!(r#"umask 022; exec "$0" export {sources} --no-cache --to {to}"#);
+    let mut shell = assert_cmd::Command::new("/bin/sh");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_emberlog")]);
+    finish(shell.current_dir(&sandbox.work)).expect(0, "");
+    let folder = sandbox.path(to).join("tasks");
+    let file = folder.join(names(&folder).pop().unwrap());
+    [folder, file].map(|path| {
+        let metadata = path.metadata().unwrap();
+        (metadata.mode() & 0o777, metadata.gid())
+    })
+}
+
+/// A sandbox that everyone may enter, so that only the modes within it count.
+fn open_sandbox() -> Sandbox {
+    let sandbox = Sandbox {
+        work: tempfile::tempdir_in("/tmp").unwrap(),
+        ..Sandbox::new()
+    };
+    set_mode(sandbox.work.path(), 0o755);
+    sandbox
+}
+
+#[test]
+fn an_export_is_no_more_readable_than_its_logs() {
+    let sandbox = open_sandbox();
+    let log = sandbox.write("logs/log", text_of(BAD_RECORD));
+    let mut bundle = tar::Builder::new(Vec::new());
+    bundle.append_path_with_name(&log, "log").unwrap();
+    let bundle = sandbox.write("logs/bundle.tar", bundle.into_inner().unwrap());
+    for (directory_mode, file_mode, expected) in [
+        (0o755, 0o644, [0o755, 0o644]),
+        (0o755, 0o660, [0o750, 0o640]),
+        (0o755, 0o600, [0o700, 0o600]),
+        (0o755, 0o604, [0o700, 0o600]),
+        (0o770, 0o644, [0o750, 0o640]),
+        (0o700, 0o644, [0o700, 0o600]),
+    ] {
+        set_mode(&sandbox.path("logs"), directory_mode);
+        for source in [&log, &bundle] {
+            set_mode(source, file_mode);
+            let name = source.file_name().unwrap().display();
+            let to = format!("out-{directory_mode:o}-{file_mode:o}-{name}");
+            let modes = exported_modes(&sandbox, &format!("logs/{name}"), &to);
+            assert_eq!(modes.map(|(mode, _)| mode), expected, "{to}");
+        }
+    }
+    set_mode(&sandbox.path("logs"), 0o755);
+    let piped = exported_modes(&sandbox, "- < logs/log", "piped");
+    assert_eq!(piped.map(|(mode, _)| mode), [0o700, 0o600]);
+}
+
+#[test]
+fn rows_of_a_private_log_stay_private_among_those_of_others() {
+    let sandbox = open_sandbox();
+    for (name, log, mode) in [
+        ("a", BAD_RECORD, 0o600),
+        ("b", SPILL, 0o644),
+        ("c", SKEW, 0o644),
+    ] {
+        set_mode(&sandbox.write(name, text_of(log)), mode);
+    }
+    // The second export rewrites the part that `a` may share with `b`.
+    for sources in ["a b c", "b --reveal"] {
+        exported_modes(&sandbox, sources, "out");
+        let folder = sandbox.path("out/tasks");
+        let paths = names(&folder).into_iter().map(|name| folder.join(name));
+        let has_private_rows = |path: &PathBuf| {
+            let reader = SerializedFileReader::try_from(path.as_path()).unwrap();
+            let mut rows = reader.into_iter();
+            rows.any(|row| row.unwrap().to_string().contains(BAD_RECORD))
+        };
+        let private: Vec<_> = paths.filter(has_private_rows).collect();
+        assert_eq!(private.len(), 1);
+        assert_eq!(private[0].metadata().unwrap().mode() & 0o777, 0o600);
+    }
+}
+
+#[test]
+fn an_export_has_the_group_of_its_logs_or_none() {
+    let sandbox = open_sandbox();
+    for (name, log, group) in [("a", BAD_RECORD, 4001), ("b", SPILL, 4002)] {
+        let path = sandbox.write(name, text_of(log));
+        set_mode(&path, 0o660);
+        if chown(&path, None, Some(group)).is_err() {
+            return eprintln!("skipped: only root can give a file to any group");
+        }
+    }
+    let of_one = exported_modes(&sandbox, "a", "one");
+    assert_eq!(of_one, [(0o750, 4001), (0o640, 4001)]);
+    let [(folder_mode, _), _] = exported_modes(&sandbox, "a b", "both");
+    assert_eq!(folder_mode, 0o700);
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! `emberlog export`.
 
 use std::ffi::OsString;
-
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -10,8 +9,9 @@ use anyhow::Result;
 use super::console::ProgressLine;
 use super::output::with_stdout;
 use super::{Context, ls};
-use crate::catalog::{Known, Listing};
-use crate::export::{Tally, export};
+use crate::catalog::{Choice, Known, Listing};
+use crate::export::{self, Tally};
+use crate::source::Node;
 use crate::threads::lock;
 use crate::units::plural;
 
@@ -23,61 +23,76 @@ pub struct Args {
     /// The directory of tables to make or to bring up to date
     #[arg(long, value_name = "DIR")]
     to: PathBuf,
+    /// Only check DIR and make its folders, for exports of shares of these logs that will follow
+    #[arg(long)]
+    prepare: bool,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
-    let (mut listings, mut failed_sources) = (Vec::new(), 0);
-    for source in &args.sources {
-        let located = context.locate(source);
-        let found = located.and_then(|(root, choice)| {
-            let known = Known::of(
-                &root,
-                context.cache.as_ref().filter(|_| root.is_directory()),
-            );
-            let found = ls::list(context, &root, &known, false)?;
-            known.store();
-            Ok(found
-                .into_iter()
-                .filter(move |listing| choice.admits(listing)))
-        });
-        match found {
+    let listings = list_all(context, &args.sources)?;
+    if args.prepare {
+        return export::prepare(&listings, &args.to);
+    }
+
+    let line = Mutex::new(ProgressLine::new());
+    let on_progress = |tally: Tally, problems: &[String]| {
+        let mut line = lock(&line);
+        for problem in problems {
+            // Dropping the old line wipes it, so that the warning starts at the margin.
+            *line = ProgressLine::new();
+            context.warn(problem);
+        }
+        line.update(|| format!("exported {} of {} logs", tally.done(), tally.total));
+    };
+    let tally = export::export(listings, &args.to, context.globals.reveal, &on_progress)?;
+    drop(line);
+
+    if tally.incomplete > 0 {
+        context.warn(&format!(
+            "files of {} had gone missing, and with them rows of {} not given this time; \
+             exporting those logs again brings the rows back",
+            args.to.display(),
+            plural(tally.incomplete, "log"),
+        ));
+    }
+    let summary = format!(
+        "{}: {} added, {} replaced, {} unchanged, {} unreadable",
+        plural(tally.total, "log"),
+        tally.added,
+        tally.replaced,
+        tally.unchanged,
+        tally.unreadable,
+    );
+    with_stdout(|out| Ok(writeln!(out, "{summary}")?))
+}
+
+/// The logs of every source. One that cannot be read gets a warning, unless none can be read.
+fn list_all(context: &Context, sources: &[OsString]) -> Result<Vec<Listing>> {
+    // Every source is made known to the guard before a listing is written to the cache.
+    let located: Vec<_> = sources.iter().map(|path| context.locate(path)).collect();
+    let mut listings = Vec::new();
+    let mut failures = 0;
+    for source in located {
+        match source.and_then(|(root, choice)| list(context, &root, &choice)) {
             Ok(found) => listings.extend(found),
-            Err(error) if failed_sources + 1 == args.sources.len() => return Err(error),
             Err(error) => {
-                failed_sources += 1;
+                failures += 1;
+                if failures == sources.len() {
+                    return Err(error);
+                }
                 context.warn(&format!("{error:#}"));
             }
         }
     }
-    // It has no id yet, and would be taken for another application once it has.
-    listings.retain(|Listing { log, head, .. }| {
-        head.started.is_some() || log.in_progress != Some(true)
-    });
+    Ok(listings)
+}
 
-    let line = Mutex::new(ProgressLine::new());
-    let tally = export(
-        listings,
-        &args.to,
-        context.globals.reveal,
-        |tally, problems| {
-            let mut line = lock(&line);
-            if !problems.is_empty() {
-                *line = ProgressLine::new();
-            }
-            problems.iter().for_each(|problem| context.warn(problem));
-            line.update(|| format!("exported {} of {} logs", tally.done(), tally.total));
-        },
-    );
-    drop(line);
-    let Tally {
-        total,
-        added,
-        replaced,
-        unchanged,
-        unreadable,
-    } = tally?;
-    let counts = format!(
-        "{added} added, {replaced} replaced, {unchanged} unchanged, {unreadable} unreadable"
-    );
-    with_stdout(|out| Ok(writeln!(out, "{}: {counts}", plural(total, "log"))?))
+fn list(context: &Context, root: &Node, choice: &Choice) -> Result<Vec<Listing>> {
+    // Thousands of logs that are named one by one would push everything else out of the cache.
+    let cache = context.cache.as_ref().filter(|_| root.is_directory());
+    let known = Known::of(root, cache);
+    let mut listings = ls::list(context, root, &known, false)?;
+    known.store();
+    listings.retain(|listing| choice.admits(listing));
+    Ok(listings)
 }

@@ -1,26 +1,41 @@
 //! Writes many logs to Parquet tables, and keeps those up to date.
+//!
+//! `plan` picks the logs to read. Workers turn them into parts, which `dataset` commits: `ledger`
+//! decides which rows count, and `generations` shows the change to readers in one step.
 
-mod folder;
+mod dataset;
+mod entry;
+mod generations;
+mod ledger;
+mod load;
 mod parquet_file;
 mod part;
+mod part_writer;
 mod plan;
+mod run;
+mod schema;
+mod tables;
+mod version1;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
-use anyhow::{Context, Result, anyhow};
-use folder::Folder;
-use part::{Entry, Part};
+use anyhow::{Context, Result};
+use dataset::Dataset;
+use entry::Entry;
+use part_writer::PartWriter;
 use plan::Work;
+use run::Run;
 
 use crate::catalog::Listing;
-use crate::ingest::{Loader, Options, Snapshot};
+use crate::guard::{Directory, Readers};
+use crate::ingest::Snapshot;
 use crate::layout::Log;
 use crate::threads::{cores, lock, on_threads};
 use crate::units;
 
-/// Counts of attempts.
+/// Counts of runs.
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub total: usize,
@@ -28,171 +43,213 @@ pub struct Tally {
     pub replaced: usize,
     pub unchanged: usize,
     pub unreadable: usize,
+    /// Runs that lack rows, because a file had gone missing and their logs were not given.
+    pub incomplete: usize,
 }
 
 impl Tally {
     pub fn done(&self) -> usize {
         self.added + self.replaced + self.unchanged + self.unreadable
     }
+
+    fn count(&mut self, change: Change) {
+        match change {
+            Change::Added => self.added += 1,
+            Change::Replaced => self.replaced += 1,
+            Change::Unchanged => self.unchanged += 1,
+            Change::Unreadable => self.unreadable += 1,
+        }
+    }
 }
 
-struct Export<'a> {
-    directory: &'a Path,
-    reveal: bool,
-    folder: Mutex<Folder>,
-    queue: Mutex<std::vec::IntoIter<Work>>,
-    tally: Mutex<Tally>,
-    watch: &'a (dyn Fn(Tally, &[String]) + Sync),
+/// What became of one run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Change {
+    Added,
+    Replaced,
+    Unchanged,
+    Unreadable,
 }
 
-/// Calls `watch` after each attempt, with what was wrong with its log.
+/// Is called after each run, with what was wrong with its logs.
+type OnProgress<'a> = &'a (dyn Fn(Tally, &[String]) + Sync);
+
 pub fn export(
     listings: Vec<Listing>,
     directory: &Path,
     reveal: bool,
-    watch: impl Fn(Tally, &[String]) + Sync,
+    on_progress: OnProgress,
 ) -> Result<Tally> {
-    let run = || -> Result<Tally> {
-        let folder = Folder::open(directory)?;
-        let (work, unchanged) = plan::plan(listings, &folder, reveal);
-        let export = Export {
-            directory,
-            reveal,
-            folder: Mutex::new(folder),
-            tally: Mutex::new(Tally {
-                total: work.len() + unchanged,
-                unchanged,
-                ..Tally::default()
-            }),
-            queue: Mutex::new(work.into_iter()),
-            watch: &watch,
-        };
-        // After a failure to write, the other workers find nothing more to do.
-        let work = || {
-            export
-                .work()
-                .inspect_err(|_| *lock(&export.queue) = Default::default())
-        };
-        on_threads(cores(), work)
-            .into_iter()
-            .collect::<Result<()>>()?;
-        Ok(*lock(&export.tally))
-    };
-    run().with_context(|| format!("cannot export to {}", directory.display()))
+    try_export(listings, directory, reveal, on_progress).with_context(|| cannot_export(directory))
 }
 
-impl Export<'_> {
-    fn work(&self) -> Result<()> {
-        let (mut part, mut is_of_unfinished) = (Part::default(), false);
-        let commit = |part: &mut Part| match std::mem::take(part) {
-            part if part.entries.is_empty() => Ok(()),
-            part => lock(&self.folder).commit(part),
-        };
-        let next = || lock(&self.queue).next();
+/// Checks the directory and makes its folders as [`export`] would, but exports nothing.
+pub fn prepare(listings: &[Listing], directory: &Path) -> Result<()> {
+    open(listings, directory).with_context(|| cannot_export(directory))?;
+    Ok(())
+}
+
+fn cannot_export(directory: &Path) -> String {
+    format!("cannot export to {}", directory.display())
+}
+
+fn open(listings: &[Listing], directory: &Path) -> Result<Dataset> {
+    let logs = listings.iter().map(|listing| &listing.log);
+    Dataset::open(directory, || readers_of(logs))
+}
+
+fn try_export(
+    listings: Vec<Listing>,
+    directory: &Path,
+    reveal: bool,
+    on_progress: OnProgress,
+) -> Result<Tally> {
+    let dataset = open(&listings, directory)?;
+    let plan = plan::plan(listings, dataset.ledger(), reveal);
+    let exporter = Exporter {
+        scratch: dataset.scratch().clone(),
+        dataset: Mutex::new(dataset),
+        reveal,
+        tally: Mutex::new(Tally {
+            total: plan.runs.len() + plan.remnants.len() + plan.unchanged,
+            unchanged: plan.unchanged,
+            ..Tally::default()
+        }),
+        on_progress,
+    };
+    exporter.export_all(plan.runs)?;
+    exporter.export_all(plan.remnants)?;
+
+    // Even with no log to add, there may be parts to migrate or repair.
+    let mut dataset = lock(&exporter.dataset);
+    dataset.commit(None)?;
+    Ok(Tally {
+        incomplete: dataset.runs_with_lost_rows(),
+        ..*lock(&exporter.tally)
+    })
+}
+
+/// Those who may read every file of these logs.
+fn readers_of<'a>(logs: impl IntoIterator<Item = &'a Log>) -> Readers {
+    let segments = logs.into_iter().flat_map(|log| &log.segments);
+    segments
+        .map(|segment| segment.file.readers())
+        .fold(Readers::Everyone, Readers::and)
+}
+
+struct Exporter<'a> {
+    dataset: Mutex<Dataset>,
+    scratch: Directory,
+    reveal: bool,
+    tally: Mutex<Tally>,
+    on_progress: OnProgress<'a>,
+}
+
+impl Exporter<'_> {
+    fn export_all(&self, work: Vec<Work>) -> Result<()> {
+        let threads = cores().min(work.len());
+        let queue = Mutex::new(VecDeque::from(work));
+        let results = on_threads(threads, || {
+            let result = self.work_through(&queue);
+            // After a failure to write, the other workers find nothing more to do.
+            if result.is_err() {
+                lock(&queue).clear();
+            }
+            result
+        });
+        results.into_iter().collect()
+    }
+
+    fn work_through(&self, queue: &Mutex<VecDeque<Work>>) -> Result<()> {
+        let mut part: Option<PartWriter> = None;
+        let mut is_part_of_unfinished = false;
+        let next = || lock(queue).pop_front();
         while let Some(work) = next() {
-            if part.is_full()
-                || std::mem::replace(&mut is_of_unfinished, work.is_unfinished)
-                    != work.is_unfinished
-            {
-                commit(&mut part)?;
+            let is_full = part.as_ref().is_some_and(PartWriter::is_full);
+            if is_full || work.is_unfinished() != is_part_of_unfinished {
+                self.commit(part.take())?;
+                is_part_of_unfinished = work.is_unfinished();
             }
             let mut problems = Vec::new();
-            let count: fn(&mut Tally) = match self.fullest_copy(&work, &mut problems) {
-                None => |tally| tally.unreadable += 1,
-                Some(snapshot)
-                    if work
-                        .earlier
-                        .as_ref()
-                        .is_some_and(|earlier| outranks(earlier, &snapshot, &work)) =>
-                {
-                    |tally| tally.unchanged += 1
-                }
-                Some(snapshot) => {
-                    // The findings of a growing log change as it ages, and a failed transfer may succeed.
-                    let is_settled = !snapshot.is_growing(units::now())
-                        && (problems.is_empty() || !snapshot.log.root.is_remote());
-                    let entry = Entry {
-                        key: work.key,
-                        path: snapshot.log.show(),
-                        events: snapshot.events(),
-                        signatures: if is_settled {
-                            work.signatures
-                        } else {
-                            Vec::new()
-                        },
-                        rows: Vec::new(),
-                    };
-                    let snapshot = Arc::new(snapshot);
-                    match survive(&snapshot.log, || Ok(part::tables(&snapshot))) {
-                        Ok(tables) => {
-                            part.add(self.directory, entry, &tables)?;
-                            if work.earlier.is_some() {
-                                |tally| tally.replaced += 1
-                            } else {
-                                |tally| tally.added += 1
-                            }
-                        }
-                        Err(error) => {
-                            problems.push(format!("{error:#}"));
-                            |tally| tally.unreadable += 1
-                        }
-                    }
-                }
-            };
+            let change = self.export_run(work, &mut part, &mut problems)?;
             let mut tally = lock(&self.tally);
-            count(&mut tally);
-            (self.watch)(*tally, &problems);
+            tally.count(change);
+            (self.on_progress)(*tally, &problems);
         }
-        commit(&mut part)
+        self.commit(part)
     }
 
-    fn fullest_copy(&self, work: &Work, problems: &mut Vec<String>) -> Option<Snapshot> {
-        let mut fullest: Option<Snapshot> = None;
-        for log in &work.copies {
-            let options = Options {
-                reveal: self.reveal,
-                ..Options::among_many(log)
-            };
-            match survive(log, || {
-                Loader::new(log.clone().downloaded()?, options, None).load(|_| true)
-            }) {
-                Err(error) => problems.push(format!("{error:#}")),
-                Ok(snapshot) => {
-                    let snapshot = snapshot?;
-                    let damage = snapshot.problems.iter().find(|problem| problem.is_damage);
-                    problems
-                        .extend(damage.map(|damage| format!("{}: {}", log.show(), damage.message)));
-                    if let Some(other) = fullest.as_ref().filter(|other| {
-                        other.app.start.is_some() && other.app.started() != snapshot.app.started()
-                    }) {
-                        problems.push(format!(
-                            "{} and {} are different runs with one id; only the larger is exported",
-                            other.log.show(),
-                            log.show()
-                        ));
-                    }
-                    if fullest
-                        .as_ref()
-                        .is_none_or(|fullest| snapshot.events() > fullest.events())
-                    {
-                        fullest = Some(snapshot);
-                    }
-                }
+    /// Adds the run's rows to `part`. Only a failure to write is an error.
+    fn export_run(
+        &self,
+        work: Work,
+        part: &mut Option<PartWriter>,
+        problems: &mut Vec<String>,
+    ) -> Result<Change> {
+        let Some(snapshot) = load::fullest_copy(&work.copies, self.reveal, problems) else {
+            return Ok(Change::Unreadable);
+        };
+        let mut entry = new_entry(work, &snapshot, !problems.is_empty());
+        let change = self.compare_with_earlier(&mut entry);
+        if change == Change::Unchanged {
+            return Ok(change);
+        }
+        let build = || Ok(tables::build_all(&snapshot));
+        let tables = match load::catching_panics(&snapshot.log, build) {
+            Ok(tables) => tables,
+            Err(error) => {
+                problems.push(format!("{error:#}"));
+                return Ok(Change::Unreadable);
             }
+        };
+        let part = match part {
+            Some(part) => part,
+            None => part.insert(PartWriter::for_tables(&self.scratch, &tables)?),
+        };
+        part.add(entry, &tables, readers_of([&snapshot.log]))?;
+        Ok(change)
+    }
+
+    /// Says what the entry would change. A remnant of a known run is given that run's key.
+    fn compare_with_earlier(&self, entry: &mut Entry) -> Change {
+        let dataset = lock(&self.dataset);
+        let earlier = dataset.ledger().entries_of(&entry.run);
+        let Some(first) = earlier.first() else {
+            return Change::Added;
+        };
+        if earlier.iter().any(|earlier| earlier.outranks(entry)) {
+            return Change::Unchanged;
         }
-        fullest
+        if entry.run.is_remnant() {
+            entry.run.key = first.run.key.clone();
+            entry.run.started = first.run.started;
+        }
+        Change::Replaced
+    }
+
+    fn commit(&self, part: Option<PartWriter>) -> Result<()> {
+        if let Some(part) = part {
+            let finished = part.finish()?;
+            lock(&self.dataset).commit(Some(finished))?;
+        }
+        Ok(())
     }
 }
 
-/// A fault of ours on one log must not end a run over a whole fleet.
-fn survive<T>(log: &Log, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err(anyhow!("internal error on {}", log.show())))
-}
-
-/// Whether the rows that are there came from a fuller copy: at a path that this run has not been given, or from
-/// before the log was damaged, as it is while a cleaner deletes it.
-fn outranks(earlier: &Entry, snapshot: &Snapshot, work: &Work) -> bool {
-    earlier.events > snapshot.events()
-        && (snapshot.is_damaged() || work.copies.iter().all(|copy| copy.show() != earlier.path))
+fn new_entry(work: Work, snapshot: &Snapshot, had_problems: bool) -> Entry {
+    // The findings of a growing log change as it ages, and a failed transfer may succeed next time.
+    let must_be_read_again =
+        snapshot.is_growing(units::now()) || (had_problems && snapshot.log.root.is_remote());
+    Entry {
+        run: Run::of(snapshot, &work.head),
+        events: snapshot.events(),
+        is_damaged: snapshot.is_damaged(),
+        signatures: if must_be_read_again {
+            Vec::new()
+        } else {
+            work.signatures
+        },
+        rows: BTreeMap::new(),
+        has_lost_rows: false,
+    }
 }

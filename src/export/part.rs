@@ -1,156 +1,154 @@
-//! A part: one file for each table, which together hold the rows of some logs.
+//! A part: one file in each table, which together hold all the rows of some logs.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::path::Path;
-use std::sync::Arc;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use serde::{Deserialize, Serialize};
+use anyhow::{Context, Result, ensure};
+use parquet::file::metadata::FileMetaData;
+use parquet::file::reader::{FileReader, SerializedFileReader};
 
-use super::parquet_file::{self, Writer};
-use crate::diagnose::diagnose;
-use crate::ingest::Snapshot;
-use crate::table::{self, Cell, Kind, Table, TaskScope};
-use crate::units;
+use super::entry::Entry;
+use super::schema::Schema;
+use super::tables::TABLES;
+use super::version1;
 
-type Make = fn(&Arc<Snapshot>) -> Table;
+/// The version of the export's format. Raise it when an older release could misread or harm a newer
+/// export, and keep reading every earlier one. A new column needs no new version.
+pub const FORMAT_VERSION: u32 = 2;
 
-/// The first one's file says which logs the part holds.
-pub const TABLES: [(&str, Make); 7] = [
-    ("apps", table::summary::table),
-    ("jobs", |snapshot| table::jobs::table(snapshot, |_| true)),
-    ("stages", table::stages::all),
-    ("tasks", |snapshot| {
-        table::tasks::table(snapshot, &TaskScope::default())
-    }),
-    ("executors", table::executors::table),
-    ("sql", table::sql::table),
-    ("findings", |snapshot| {
-        table::findings::table(diagnose(snapshot, units::now()))
-    }),
-];
+/// In the footer of every file. Files of version 1 do not have it.
+pub const VERSION_KEY: &str = "emberlog.format";
+/// In the footer of some of a part's files: its entries, as JSON.
+pub const LOGS_KEY: &str = "emberlog.logs";
 
-pub fn tables(snapshot: &Arc<Snapshot>) -> Vec<Table> {
-    TABLES.iter().map(|(_, make)| make(snapshot)).collect()
+/// A number is never used again for other rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PartNumber(pub u64);
+
+impl PartNumber {
+    pub fn file_name(self) -> String {
+        format!("emberlog-{:08}.parquet", self.0)
+    }
+
+    pub fn of_file_name(name: &str) -> Option<Self> {
+        let digits = name.strip_prefix("emberlog-")?.strip_suffix(".parquet")?;
+        let number = Self(digits.parse::<u32>().ok()?.into());
+        (number.file_name() == name).then_some(number)
+    }
 }
 
-/// A part ends at either of these, which bounds what an interruption loses and what a replacement rewrites.
-const PART_LOGS: usize = 2_000;
-const PART_BYTES: usize = 64 << 20;
-
-/// One attempt of an application. Neither column is ever null, so that joins on them lose no row.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Key {
-    pub app_id: String,
-    pub app_attempt: String,
-}
-
-/// What is recorded of an exported log. This is a stored format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Entry {
-    #[serde(flatten)]
-    pub key: Key,
-    pub path: String,
-    pub events: u64,
-    /// Of each copy of the log that has been read. They change when its files do.
-    pub signatures: Vec<String>,
-    /// How many rows it has in each table, where they follow those of the entry before.
-    pub rows: Vec<usize>,
-}
-
-/// Its files have no names until they are committed, so an interruption leaves nothing of them.
-#[derive(Default)]
+/// What the footers of a part say.
 pub struct Part {
+    pub version: u32,
+    /// Empty if the files that list them are missing.
     pub entries: Vec<Entry>,
-    writers: Vec<Writer>,
+    /// The indexes of the entries whose rows no longer count, since another part has their run.
+    pub replaced: BTreeSet<usize>,
+    /// By table. A table whose file is missing has none.
+    pub schemas: BTreeMap<&'static str, Schema>,
 }
 
 impl Part {
-    /// Fills in the entry's rows.
-    pub fn add(&mut self, directory: &Path, mut entry: Entry, tables: &[Table]) -> Result<()> {
-        for (place, table) in tables.iter().enumerate() {
-            let own: Vec<_> = (0..table.columns.len())
-                .filter(|own| table.columns[*own].name != "app_id")
-                .collect();
-            if place == self.writers.len() {
-                let key = ["app_id", "app_attempt"].map(|name| (name.to_owned(), Kind::Text));
-                let own = own
-                    .iter()
-                    .map(|own| (table.columns[*own].key(), table.columns[*own].kind));
-                let schema = parquet_file::schema(key.into_iter().chain(own))?;
-                self.writers
-                    .push(Writer::new(tempfile::tempfile_in(directory)?, schema)?);
-            }
-            for row in 0..table.len() as u32 {
-                let key = [&entry.key.app_id, &entry.key.app_attempt]
-                    .map(|text| Cell::from(text.as_str()));
-                self.writers[place].push(
-                    key.into_iter()
-                        .chain(own.iter().map(|own| table.cell(row, *own))),
-                )?;
-            }
-            entry.rows.push(table.len());
+    /// `folder_of` gives the folder of a table.
+    pub fn read(number: PartNumber, folder_of: impl Fn(&str) -> PathBuf) -> Result<Self> {
+        let mut part = Self::new(Vec::new(), BTreeMap::new());
+        for table in &TABLES {
+            let path = folder_of(table.name).join(number.file_name());
+            let file = match File::open(&path) {
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                file => file.with_context(|| format!("cannot read {}", path.display()))?,
+            };
+            let reader = SerializedFileReader::new(file).with_context(|| damaged(&path))?;
+            let footer = reader.metadata().file_metadata();
+            part.version = version(footer, &path)?;
+            part.read_footer(table.name, footer, &path)
+                .with_context(|| damaged(&path))?;
         }
-        self.entries.push(entry);
+        for table in &TABLES {
+            if !part.schemas.contains_key(table.name) {
+                for entry in &mut part.entries {
+                    entry.lose_rows_in(table.name);
+                }
+            }
+        }
+        Ok(part)
+    }
+
+    pub fn new(entries: Vec<Entry>, schemas: BTreeMap<&'static str, Schema>) -> Self {
+        Self {
+            version: FORMAT_VERSION,
+            entries,
+            replaced: BTreeSet::new(),
+            schemas,
+        }
+    }
+
+    fn read_footer(
+        &mut self,
+        table: &'static str,
+        footer: &FileMetaData,
+        path: &Path,
+    ) -> Result<()> {
+        let schema = Schema::of_file(footer.schema_descr())?;
+        self.schemas.insert(table, schema);
+        if self.entries.is_empty() {
+            match annotation(footer, LOGS_KEY) {
+                Some(list) if self.version == 1 => {
+                    self.entries = version1::entries(list, File::open(path)?)?;
+                }
+                Some(list) => self.entries = serde_json::from_str(list)?,
+                None => {
+                    ensure!(table != "apps", "it does not say which logs it holds");
+                    return Ok(());
+                }
+            }
+        }
+        let row_counts = self.entries.iter().map(|entry| entry.rows_in(table));
+        let listed_rows = row_counts.fold(0, usize::saturating_add);
+        ensure!(
+            i64::try_from(listed_rows) == Ok(footer.num_rows()),
+            "it should have {listed_rows} rows"
+        );
         Ok(())
     }
 
-    /// A part with only some of the logs of one that was committed as `files`.
-    pub fn keeping(
-        directory: &Path,
-        files: Vec<File>,
-        entries: &[Entry],
-        keep: &[bool],
-    ) -> Result<Self> {
-        let copy = |(place, from): (usize, File)| {
-            let rows = |(entry, keep): (&Entry, &bool)| {
-                std::iter::repeat_n(*keep, entry.rows.get(place).copied().unwrap_or(0))
-            };
-            parquet_file::copy(
-                from,
-                tempfile::tempfile_in(directory)?,
-                entries.iter().zip(keep).flat_map(rows),
-            )
-        };
-        Ok(Self {
-            writers: files
-                .into_iter()
-                .enumerate()
-                .map(copy)
-                .collect::<Result<_>>()?,
-            entries: entries
-                .iter()
-                .zip(keep)
-                .filter(|(_, keep)| **keep)
-                .map(|(entry, _)| entry.clone())
-                .collect(),
-        })
+    /// The entries whose rows count, with their indexes.
+    pub fn live_entries(&self) -> impl Iterator<Item = (usize, &Entry)> {
+        let entries = self.entries.iter().enumerate();
+        entries.filter(|(index, _)| !self.replaced.contains(index))
     }
 
-    pub fn is_full(&self) -> bool {
-        self.entries.len() >= PART_LOGS
-            || self
-                .writers
-                .iter()
-                .map(Writer::bytes_written)
-                .sum::<usize>()
-                >= PART_BYTES
-    }
-
-    pub fn finish(self) -> Result<(Vec<File>, Vec<Entry>)> {
-        let mut note = Some(serde_json::to_string(&self.entries)?);
-        let files = self
-            .writers
-            .into_iter()
-            .map(|writer| writer.finish(note.take()))
-            .collect::<Result<_>>()?;
-        Ok((files, self.entries))
+    /// Whether it can stay as it is in an export whose tables have these schemas.
+    pub fn is_sound(&self, schemas: &BTreeMap<&'static str, Schema>) -> bool {
+        self.version == FORMAT_VERSION
+            && !self.entries.is_empty()
+            && self.replaced.is_empty()
+            && self.schemas == *schemas
     }
 }
 
-/// Reads them from the file of the first table.
-pub fn entries(file: File) -> Result<Option<Vec<Entry>>> {
-    Ok(parquet_file::note(file)?
-        .map(|note| serde_json::from_str(&note))
-        .transpose()?)
+fn annotation<'a>(footer: &'a FileMetaData, key: &str) -> Option<&'a str> {
+    let pairs = footer.key_value_metadata()?;
+    pairs.iter().find(|pair| pair.key == key)?.value.as_deref()
+}
+
+fn version(footer: &FileMetaData, path: &Path) -> Result<u32> {
+    let version = match annotation(footer, VERSION_KEY) {
+        Some(text) => text.parse().with_context(|| damaged(path))?,
+        None => 1,
+    };
+    ensure!(
+        version <= FORMAT_VERSION,
+        "{} has version {version} of the format, and this emberlog knows only up to \
+         {FORMAT_VERSION}; upgrade emberlog",
+        path.display()
+    );
+    Ok(version)
+}
+
+fn damaged(path: &Path) -> String {
+    let path = path.display();
+    format!("{path} is not as emberlog wrote it (remove it to have its rows made again)")
 }

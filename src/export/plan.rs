@@ -1,71 +1,103 @@
-//! Decides which logs have to be read.
+//! Decides which logs have to be read, and in what order.
 
 use std::collections::BTreeMap;
 
-use super::folder::Folder;
-use super::part::{Entry, Key};
-use crate::catalog::{self, Listing};
+use rustc_hash::FxHashSet;
+
+use super::ledger::Ledger;
+use super::run::Key;
+use crate::catalog::{self, Head, Listing};
 use crate::layout::Log;
 
-/// An attempt that is new or has changed.
+/// A run that is new or has changed.
 pub struct Work {
-    pub key: Key,
+    pub head: Head,
     /// Every place where it was found, in the order of their paths.
     pub copies: Vec<Log>,
+    /// Of those copies that have one.
     pub signatures: Vec<String>,
-    pub earlier: Option<Entry>,
-    pub is_unfinished: bool,
-    earlier_part: Option<u64>,
 }
 
-/// Returns the work, and how many attempts need none.
-pub fn plan(listings: Vec<Listing>, folder: &Folder, reveal: bool) -> (Vec<Work>, usize) {
-    let mut attempts = BTreeMap::<Key, Vec<Log>>::new();
-    for Listing { log, head, .. } in listings {
-        let key = Key {
-            app_id: match (head.id, head.started) {
-                (Some(id), _) => id.to_string(),
-                (None, Some(started)) => {
-                    format!("{}@{started}", head.name.as_deref().unwrap_or(""))
-                }
-                (None, None) => std::fs::canonicalize(log.show())
-                    .map_or(log.show(), |path| path.display().to_string()),
-            },
-            app_attempt: head
-                .attempt
-                .map(|attempt| attempt.to_string())
-                .unwrap_or_default(),
-        };
-        attempts.entry(key).or_default().push(log);
+impl Work {
+    pub fn is_unfinished(&self) -> bool {
+        self.copies.iter().all(|log| log.in_progress == Some(true))
     }
-    let count = attempts.len();
-    // Another version may have other columns, and masking changes the rows.
-    let signature = |log: &Log| {
-        Some(format!(
-            "{:x}-{}-{reveal}",
-            catalog::signature(log)?,
-            env!("CARGO_PKG_VERSION")
-        ))
-    };
-    let needed = |(key, mut copies): (Key, Vec<Log>)| {
-        copies.sort_by_cached_key(Log::show);
-        copies.dedup_by_key(|log| log.show());
-        let signatures: Vec<_> = copies.iter().filter_map(signature).collect();
-        let (earlier_part, earlier) = folder.entry(&key).unzip();
-        let is_known =
-            |signature| earlier.is_some_and(|earlier| earlier.signatures.contains(signature));
-        (signatures.len() < copies.len() || !signatures.iter().all(is_known)).then(|| Work {
-            is_unfinished: copies.iter().all(|log| log.in_progress == Some(true)),
-            earlier: earlier.cloned(),
-            key,
-            copies,
-            signatures,
-            earlier_part,
-        })
-    };
-    let mut work: Vec<_> = attempts.into_iter().filter_map(needed).collect();
-    // Logs that will change again get parts of their own, and each older part is rewritten about once.
-    work.sort_by_key(|work| (work.is_unfinished, work.earlier_part));
-    let unchanged = count - work.len();
-    (work, unchanged)
+}
+
+pub struct Plan {
+    /// Logs that have their start event.
+    pub runs: Vec<Work>,
+    /// Logs that have lost it. They come second, so that the runs they belong to are known.
+    pub remnants: Vec<Work>,
+    /// How many runs need no work.
+    pub unchanged: usize,
+}
+
+/// What the copies of a run are gathered under.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Group {
+    Run(Key),
+    Remnant { path: String, base: String },
+}
+
+pub fn plan(listings: Vec<Listing>, ledger: &Ledger, reveal: bool) -> Plan {
+    let known: FxHashSet<_> = ledger
+        .live_entries()
+        .flat_map(|entry| &entry.signatures)
+        .collect();
+    let mut runs = Vec::new();
+    let mut remnants = Vec::new();
+    let mut unchanged = 0;
+    for (group, mut work) in gather_copies(listings) {
+        work.copies.sort_by_cached_key(Log::show);
+        work.copies.dedup_by_key(|log| log.show());
+        let signatures = work.copies.iter().filter_map(|log| signature(log, reveal));
+        work.signatures = signatures.collect();
+
+        let is_unchanged = work.signatures.len() == work.copies.len()
+            && work.signatures.iter().all(|one| known.contains(one));
+        match group {
+            _ if is_unchanged => unchanged += 1,
+            Group::Run(key) => runs.push((ledger.part_of(&key), work)),
+            Group::Remnant { .. } => remnants.push(work),
+        }
+    }
+    // Logs that will change again get parts of their own, and an older part is rewritten about once.
+    runs.sort_by_key(|(earlier_part, work)| (work.is_unfinished(), *earlier_part));
+    Plan {
+        runs: runs.into_iter().map(|(_, work)| work).collect(),
+        remnants,
+        unchanged,
+    }
+}
+
+fn gather_copies(listings: Vec<Listing>) -> BTreeMap<Group, Work> {
+    let mut groups = BTreeMap::new();
+    for Listing { log, head, .. } in listings {
+        let group = match Key::of_head(&head) {
+            Some(key) => Group::Run(key),
+            // Spark has only just opened it, so nothing says yet which run it is.
+            None if log.in_progress == Some(true) => continue,
+            None => Group::Remnant {
+                path: log.show(),
+                base: log.base.clone(),
+            },
+        };
+        let work = groups.entry(group).or_insert(Work {
+            head,
+            copies: Vec::new(),
+            signatures: Vec::new(),
+        });
+        work.copies.push(log);
+    }
+    groups
+}
+
+/// Changes whenever the log's rows might: with its files, with `--reveal`, with the release, and
+/// with the code that reads and masks. `None` if a change of the files could go unnoticed.
+fn signature(log: &Log, reveal: bool) -> Option<String> {
+    let files = catalog::signature(log)?;
+    let release = env!("CARGO_PKG_VERSION");
+    let code = env!("EMBERLOG_INDEX_VERSION");
+    Some(format!("{files:x}-{release}-{code}-{reveal}"))
 }

@@ -8,6 +8,10 @@ use std::time::SystemTime;
 
 use super::{Purpose, Readers, policy, resolve};
 
+/// The names that [`Directory::replace_with_link`] uses on its way.
+const NEW_LINK: &str = ".emberlog-new-link";
+const OLD_DIRECTORY: &str = ".emberlog-old-directory";
+
 /// A place where writing is allowed. It need not exist yet.
 ///
 /// Its methods take the name of one entry, and never write through a link of that name.
@@ -104,16 +108,9 @@ impl Directory {
     /// This takes one step, except that a real directory is missing for a moment on a system that
     /// cannot exchange two entries. What was there is removed.
     pub fn replace_with_link(&self, name: &str, target: &Path) -> io::Result<()> {
-        const NEW_LINK: &str = ".emberlog-new-link";
-        const OLD_DIRECTORY: &str = ".emberlog-old-directory";
-
         let path = self.entry(name)?;
         let link = self.entry(NEW_LINK)?;
-        let remove_leftovers = || {
-            self.remove_tree(NEW_LINK)?;
-            self.remove_tree(OLD_DIRECTORY)
-        };
-        remove_leftovers()?;
+        self.remove_leftovers_of_linking()?;
         #[cfg(unix)]
         let linked = std::os::unix::fs::symlink(target, &link);
         #[cfg(windows)]
@@ -131,7 +128,17 @@ impl Directory {
             fs::rename(&path, self.entry(OLD_DIRECTORY)?)?;
             fs::rename(link, path)?;
         }
-        remove_leftovers()
+        self.remove_leftovers_of_linking()
+    }
+
+    /// Removes what [`Self::replace_with_link`] leaves if it is killed.
+    pub fn remove_leftovers_of_linking(&self) -> io::Result<()> {
+        self.remove_tree(NEW_LINK)?;
+        self.remove_tree(OLD_DIRECTORY)
+    }
+
+    pub fn rename(&self, from: &str, to: &str) -> io::Result<()> {
+        fs::rename(self.entry(from)?, self.entry(to)?)
     }
 
     /// Removes a file, if it is there.

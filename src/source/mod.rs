@@ -281,6 +281,11 @@ impl Node {
         self.store.is_remote()
     }
 
+    /// Whether its path is one of this machine's file system.
+    pub fn is_local(&self) -> bool {
+        self.is_live() && !self.is_remote()
+    }
+
     pub fn is_history_server(&self) -> bool {
         self.store.is_history_server()
     }
