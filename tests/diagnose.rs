@@ -194,7 +194,8 @@ fn failures() {
             None,
         );
     });
-    let corrupt = "a.SparkException: [STREAMING_SHUFFLE_CHECKSUM_VERIFICATION_FAILED] writer 3 sent 1, computed 2";
+    let corrupt = "a.SparkException: [STREAMING_SHUFFLE_CHECKSUM_VERIFICATION_FAILED] writer 3 \
+                   sent 1, computed 2";
     check(
         "shuffle-corruption",
         corrupt,
@@ -215,11 +216,11 @@ fn failures() {
             None,
         )
     });
-    check("bad-host", 1, 2, |writer, hosts| {
+    check("bad-host", 8, 7, |writer, on_first_host| {
         let attempts = |index: usize| {
             [
                 Task {
-                    on: Some(index % hosts),
+                    on: Some(if index < on_first_host { 0 } else { 1 }),
                     ..Task::lasting(100).throwing("a.DiskError: x")
                 },
                 Task {
@@ -228,14 +229,16 @@ fn failures() {
                 },
             ]
         };
-        writer.job(vec![(0..6).flat_map(attempts).collect()], None)
+        writer.job(vec![(0..10).flat_map(attempts).collect()], None)
     });
 }
 
 #[test]
 fn a_job_that_fails_of_a_known_cause_has_that_one_finding() {
-    let lost = "Job aborted due to stage failure: Task 0 in stage 1.0 failed 4 times, most recent failure: Lost task 0.3 in stage 1.0 (TID 9) (h executor 1): \
-                ExecutorLostFailure (executor 1 exited caused by one of the running tasks) Reason: Command exited with code 52";
+    let lost = "Job aborted due to stage failure: Task 0 in stage 1.0 failed 4 times, most recent \
+                failure: Lost task 0.3 in stage 1.0 (TID 9) (h executor 1): ExecutorLostFailure \
+                (executor 1 exited caused by one of the running tasks) Reason: Command exited with \
+                code 52";
     let found = rules_of(2, json!({}), |writer| {
         writer.remove_executor(1, "Command exited with code 52");
         writer.job(wave(Task::lasting(100)), Some(lost));
@@ -254,7 +257,7 @@ fn what_comes_back_to_the_driver() {
             None,
         )
     });
-    // The size at which it was seen: 20,000 partitions, and 3 MiB of instance metrics from each task.
+    // As it was seen: 20,000 partitions, and 3 MiB of instance metrics from each task.
     check("accumulator-bloat", 3 * MIB, MIB / 5, |writer, result| {
         let names: Vec<_> = (0..20_000)
             .map(|partition| format!("SnapshotLastUploaded.partition_{partition}_default"))
@@ -567,11 +570,11 @@ fn stream(
     millis: impl Fn(i64) -> i64,
     state: impl Fn(i64) -> Value,
 ) {
-    (0..batches).for_each(|batch| {
+    for batch in 0..batches {
         writer.batch(batch, 1_000, json!([state(batch)]), |writer| {
             writer.job(wave(Task::lasting(millis(batch))), None)
-        })
-    });
+        });
+    }
 }
 
 #[test]
@@ -619,7 +622,8 @@ fn an_unfinished_log_is_only_noted_while_it_grows_or_where_nothing_ran() {
         [severity(5_000), severity(DAY)],
         [Severity::Info, Severity::Critical]
     );
-    let (sandbox, mut writer) = (Sandbox::new(), Writer::with(1, json!({})));
+    let sandbox = Sandbox::new();
+    let mut writer = Writer::with(1, json!({}));
     writer.job(wave(Task::lasting(100)), None);
     let found = findings(&sandbox.write("idle.inprogress", writer.out));
     assert_eq!(
@@ -671,10 +675,9 @@ fn the_command_reports_in_each_format_and_gates_pipelines() {
 
 #[test]
 fn a_diff_names_the_setting_and_the_plan_that_cost_the_time() {
-    let (sandbox, [before, after]) = (
-        Sandbox::new(),
-        ["lookup-before", "lookup-after"].map(|name| fixture(name).display().to_string()),
-    );
+    let sandbox = Sandbox::new();
+    let [before, after] =
+        ["lookup-before", "lookup-after"].map(|name| fixture(name).display().to_string());
     let diff = sandbox.json(&["diff", &before, &after]);
     let of_kind = |kind: &str| {
         diff["changes"]
@@ -764,7 +767,9 @@ fn work_is_matched_by_structure_and_alone_a_run_meets_the_last_good_one() {
 #[test]
 fn many_short_stages_of_one_task_add_up() {
     check("low-parallelism", 61, 58, |writer, jobs| {
-        (0..jobs).for_each(|_| writer.job(vec![vec![Task::lasting(1_000)]], None))
+        for _ in 0..jobs {
+            writer.job(vec![vec![Task::lasting(1_000)]], None);
+        }
     });
 }
 
@@ -795,10 +800,8 @@ fn a_fetch_failure_is_not_blamed_on_a_release_long_after_it() {
 
 #[test]
 fn a_job_that_failed_counts_although_its_start_was_dropped() {
-    let (sandbox, text) = (
-        Sandbox::new(),
-        String::from_utf8(text_of(BAD_RECORD)).unwrap(),
-    );
+    let sandbox = Sandbox::new();
+    let text = String::from_utf8(text_of(BAD_RECORD)).unwrap();
     sandbox.write(
         "log",
         text.split_inclusive('\n')
@@ -818,7 +821,8 @@ fn a_job_that_failed_counts_although_its_start_was_dropped() {
 
 #[test]
 fn a_segment_from_the_middle_is_no_dead_driver() {
-    let (sandbox, text) = (Sandbox::new(), text_of(HEALTHY));
+    let sandbox = Sandbox::new();
+    let text = text_of(HEALTHY);
     let lines: Vec<_> = text
         .split_inclusive(|byte| *byte == b'\n')
         .skip(100)

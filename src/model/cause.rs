@@ -73,7 +73,7 @@ fn find_root(error: &str) -> Option<Root<'_>> {
     root
 }
 
-/// Drops `Job aborted due to stage failure: Task 3 … most recent failure: Lost task 3.3 … (host): `.
+/// Drops `Job aborted due to stage failure: … most recent failure: Lost task 3.3 … (host): `.
 fn without_preamble(line: &str) -> &str {
     let line = after(line, "Job aborted due to stage failure: ").unwrap_or(line);
     let lost_task = after(line, "most recent failure: Lost task ");

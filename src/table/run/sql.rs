@@ -51,9 +51,8 @@ pub fn table(snapshot: &Arc<Snapshot>) -> Table {
     table.add(
         Column::number("root_id", Id, Low).titled("Part of"),
         |_, row| {
-            (row.query.root != row.query.id)
-                .then_some(row.query.root)
-                .into()
+            let is_nested = row.query.root != row.query.id;
+            is_nested.then_some(row.query.root).into()
         },
     );
     table.add(Column::number("operators", Count, Low), |app, row| {

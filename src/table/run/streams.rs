@@ -101,16 +101,12 @@ pub fn runs(snapshot: &Arc<Snapshot>) -> Table {
         streams::mean(&run.stream, |batch| batch.processing_rate).into()
     });
     table.add(Column::number("mean_batch", Millis, Medium), |_, run| {
-        streams::mean(&run.stream, |batch| batch.duration as f64)
-            .map(|mean| mean as i64)
-            .into()
+        let mean = streams::mean(&run.stream, |batch| batch.duration as f64);
+        mean.map(|mean| mean as i64).into()
     });
     table.add(Column::number("state_size", Bytes, Low), |_, run| {
-        run.stream
-            .batches
-            .last()
-            .map(|batch| batch.state_bytes)
-            .into()
+        let latest = run.stream.batches.last();
+        latest.map(|batch| batch.state_bytes).into()
     });
     table.add(Column::text("sources", OnRequest), |app, run| {
         app.joined_texts(&run.stream.sources, "; ")
