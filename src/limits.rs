@@ -6,6 +6,10 @@ pub const LINE_BYTES: usize = 512 << 20;
 pub const SKIPPED_LINE_BYTES: u64 = 2 * LINE_BYTES as u64;
 /// Objects and arrays around one JSON value.
 pub const JSON_DEPTH: usize = 10_000;
+/// Objects in one line. A plan has about ten for each operator.
+pub const JSON_OBJECTS: usize = 2_000_000;
+/// Members of objects and items of arrays in one line.
+pub const JSON_VALUES: usize = 10_000_000;
 /// The largest lz4 or snappy block; lz4-java cannot write a larger one.
 pub const BLOCK_BYTES: usize = 32 << 20;
 /// Damaged blocks after which the rest of a file is given up.

@@ -4,7 +4,7 @@ mod common;
 
 use common::writer::{Task, Writer};
 use common::*;
-use emberlog::event::Parser;
+use emberlog::event::{Parser, RawLine};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
@@ -85,7 +85,7 @@ proptest! {
             let edited = [&clean[..at], PIECES[piece].as_bytes(), &clean[(at + removed).min(clean.len())..]].concat();
             for line in [clean, &edited, &edited, clean] {
                 let mut fresh = Parser::default();
-                prop_assert_eq!(learned.parse(line), fresh.parse(line));
+                prop_assert_eq!(learned.parse(RawLine::new(line)), fresh.parse(RawLine::new(line)));
                 prop_assert_eq!(std::mem::take(&mut learned.unknown_fields), fresh.unknown_fields);
             }
         }
@@ -284,6 +284,28 @@ fn a_line_over_the_limit_is_passed_over() {
             .json()["tasks"],
         34
     );
+}
+
+#[test]
+fn a_line_of_more_objects_or_values_than_the_limit_is_passed_over() {
+    let sandbox = Sandbox::new();
+    let lines = lines(&TEXT);
+    let operators = r#"{"nodeName":"a"},"#.repeat(2_000_000);
+    let plan = format!(r#""sparkPlanInfo":{{"nodeName":"Union","children":[{operators}{{}}]}}"#);
+    let stage_ids = format!(r#""Stage IDs":[{}0]"#, "0,".repeat(10_000_000));
+    for (event, fields) in [("SQLExecutionStart", plan), ("JobStart", stage_ids)] {
+        let huge = format!("{{\"Event\":\"SparkListener{event}\",{fields}}}\n");
+        sandbox.write(
+            "log",
+            [&lines[..9].concat(), huge.as_bytes(), &lines[9..].concat()].concat(),
+        );
+        let run = sandbox.run(&["summary", "log", "--format", "json"]);
+        run.expect(
+            0,
+            "line 10 was passed over: its JSON has over 2,000,000 objects or 10,000,000 values",
+        );
+        assert_eq!(run.json()["tasks"], 34);
+    }
 }
 
 #[test]

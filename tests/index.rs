@@ -20,7 +20,7 @@ fn everything(snapshot: anyhow::Result<Arc<Snapshot>>) -> String {
             let lines = snapshot
                 .parse_lines(
                     snapshot.app.all_tasks().map(|task| task.line()).step_by(7),
-                    <[u8]>::len,
+                    |line| line.size(),
                 )
                 .unwrap();
             format!(

@@ -30,6 +30,16 @@ pub struct Listing {
 }
 
 impl Listing {
+    /// A log of which nothing has been read.
+    fn unread(log: Log) -> Self {
+        Self {
+            log,
+            head: Head::default(),
+            tail: None,
+            outcome: None,
+        }
+    }
+
     /// Whether the log has an end event. Where its tail is out of reach, its name has to do.
     pub fn is_completed(&self) -> bool {
         self.tail

@@ -1,16 +1,19 @@
 //! Walks directories and bundles on all cores, looking into each file that may be a log.
 
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::ops::ControlFlow;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::peek::{Head, Peeker, Tail};
+use super::peek::{FileKind, Head, Peeker, Tail};
 use super::{Known, Listing};
+use crate::event::Masker;
 use crate::ingest::open_segment;
 use crate::layout::{self, Form, Log, names};
-use crate::source::{self, Access, Attempt, Contents, Node, Unrelated};
-use crate::threads::{cores, on_threads};
+use crate::source::{self, Access, Attempt, Blob, Contents, Node, Unrelated};
+use crate::threads::{cores, lock};
 
 pub enum Found {
     Log(Box<Listing>),
@@ -22,11 +25,13 @@ pub enum Found {
 
 #[derive(Default)]
 pub struct Walk<'a> {
+    /// Whether to read the end of each log too.
     pub tails: bool,
     /// Spares opening the logs that have not changed.
     pub known: Option<&'a Known>,
     /// Looks only at logs whose names hold this.
     pub named: Option<&'a str>,
+    pub masker: Masker,
 }
 
 enum Work {
@@ -37,262 +42,280 @@ enum Work {
     Source(Node),
 }
 
-#[derive(Default)]
-struct Queue {
-    work: Vec<Work>,
-    busy: usize,
-    stopped: bool,
-    /// Directories that have been entered, so that a loop of symlinks ends.
-    seen: FxHashSet<(u64, u64)>,
-}
-
-/// Marks a worker idle again, even if it panics.
-struct Busy<'a>(&'a Mutex<Queue>, &'a Condvar);
-
-impl Drop for Busy<'_> {
-    fn drop(&mut self) {
-        let mut queue = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        queue.busy -= 1;
-        queue.stopped |= std::thread::panicking();
-        if queue.busy == 0 || queue.work.len() > 1 {
-            self.1.notify_all();
+impl Work {
+    fn modified(&self) -> Option<i64> {
+        match self {
+            Self::Folder(node) | Self::Source(node) => node.meta.modified,
+            Self::Log(log) => log.root.meta.modified,
         }
     }
 }
 
-/// An attempt as a History Server describes it. Its log stands in until [`Log::downloaded`] is called.
-fn listed(node: Node, attempt: Attempt) -> Listing {
-    let Attempt {
-        id,
-        name,
-        attempt,
-        user,
-        spark_version,
-        started,
-        ended,
-        updated,
-        completed,
-    } = attempt;
-    let head = Head {
-        id: Some(id.as_str().into()),
-        attempt: attempt.as_deref().map(Into::into),
-        name: Some(name.as_str().into()),
-        user: user.as_deref().map(Into::into),
-        started,
-        spark_version: spark_version
-            .as_deref()
-            .filter(|version| !version.is_empty())
-            .map(Into::into),
-    };
-    let ended = ended.filter(|_| completed);
-    let log = Log {
-        in_progress: Some(!completed),
-        ..Log::single(node)
-    };
-    Listing {
-        log,
-        head,
-        tail: Some(Tail {
-            ended,
-            last_event: ended.or(updated),
-        }),
-        outcome: None,
+/// What one piece of work gave.
+#[derive(Default)]
+struct Step {
+    found: Vec<Found>,
+    /// The newest first.
+    more: Vec<Work>,
+}
+
+impl From<Found> for Step {
+    fn from(found: Found) -> Self {
+        Self {
+            found: vec![found],
+            more: Vec::new(),
+        }
     }
 }
 
 impl Walk<'_> {
-    /// Calls `found`, from several threads and roughly from the newest log to the oldest, until it returns false.
-    /// Only a root that cannot be read is an error.
-    pub fn run(&self, root: &Node, found: impl Fn(Found) -> bool + Sync) -> Result<()> {
+    /// Calls `take`, from several threads and roughly from the newest log to the oldest, until it
+    /// returns false. Only a root that cannot be read is an error.
+    pub fn run(&self, root: &Node, take: impl Fn(Found) -> bool + Sync) -> Result<()> {
         if let Some(attempts) = root.attempts()? {
-            attempts
-                .into_iter()
-                .all(|(node, attempt)| found(Found::Log(Box::new(listed(node, attempt)))));
+            for (node, attempt) in attempts {
+                if !take(Found::Log(Box::new(self.listed_by_server(node, attempt)))) {
+                    break;
+                }
+            }
             return Ok(());
         }
-        let (queue, changed) = (Mutex::new(Queue::default()), Condvar::new());
-        let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
-        let step = |work: Work, peeker: &mut Peeker| -> Result<()> {
-            let (mut results, mut more) = (Vec::new(), Vec::new());
-            match work {
-                Work::Folder(folder) => {
-                    let entered = folder
-                        .meta
-                        .identity
-                        .filter(|_| folder.is_live())
-                        .is_some_and(|id| !lock().seen.insert(id));
-                    if !entered {
-                        self.enter(&folder, &mut results, &mut more)?;
-                    }
-                }
-                Work::Log(log) => {
-                    let open = source::open_if_related;
-                    self.look_into(log, open, peeker, &mut results, &mut more)?
-                }
-                Work::Source(file) => {
-                    let open = |file: &Node| source::open_container(file, Access::Peek);
-                    self.look_into(Log::single(file), open, peeker, &mut results, &mut more)?
-                }
-            }
-            let wanted = results.into_iter().all(&found);
-            let mut queue = lock();
-            queue.stopped |= !wanted;
-            queue.work.append(&mut more);
-            Ok(())
+        let walker = Walker {
+            walk: self,
+            take,
+            entered: Mutex::default(),
         };
-        let work = || {
-            let mut peeker = Peeker::default();
-            loop {
-                let waits =
-                    |queue: &mut Queue| !queue.stopped && queue.work.is_empty() && queue.busy > 0;
-                let mut queue_now = changed
-                    .wait_while(lock(), waits)
-                    .unwrap_or_else(PoisonError::into_inner);
-                let Some(next) = queue_now.work.pop().filter(|_| !queue_now.stopped) else {
-                    return changed.notify_all();
-                };
-                queue_now.busy += 1;
-                drop(queue_now);
-                let _busy = Busy(&queue, &changed);
-                // What vanishes during the walk was renamed or cleaned, and is no fault.
-                if let Err(error) = step(next, &mut peeker)
-                    && !source::is_not_found(&error)
-                    && !found(Found::Problem(format!("{error:#}")))
-                {
-                    lock().stopped = true;
-                }
-            }
-        };
-        let first = if root.is_directory() {
+        let work = if root.is_directory() {
             Work::Folder(root.clone())
         } else {
             Work::Source(root.clone())
         };
-        step(first, &mut Peeker::default())?;
+        let first = walker.step(work, &mut Peeker::default())?;
+        if first.more.is_empty() {
+            let _ = walker.follow(first, &mut Peeker::default());
+            return Ok(());
+        }
         // At a server the time goes to waiting, and one folder may hold many more.
-        let waiting = lock().work.len();
-        on_threads(
-            if root.is_remote() && waiting > 0 {
-                source::REMOTE_REQUESTS
-            } else {
-                cores().min(waiting + 1)
-            },
-            work,
-        );
-        Ok(())
-    }
-
-    fn enter(&self, folder: &Node, results: &mut Vec<Found>, more: &mut Vec<Work>) -> Result<()> {
-        let folder = layout::scan(folder)?;
-        let wanted = |name: &str| {
-            self.named
-                .is_none_or(|part| name.to_lowercase().contains(part))
+        let threads = if root.is_remote() {
+            source::REMOTE_REQUESTS
+        } else {
+            cores().min(first.more.len() + 1)
         };
-        let folders = folder.folders.into_iter().filter(|folder| {
-            folder
-                .name()
-                .strip_prefix(names::ROLLING_DIRECTORY)
-                .is_none_or(wanted)
-        });
-        let logs = folder
-            .logs
-            .into_iter()
-            .filter(|log| log.form != Form::Single || wanted(&log.root.name()));
-        more.extend(folders.map(Work::Folder).chain(logs.map(Work::Log)));
-        more.sort_by_key(|work| match work {
-            Work::Folder(node) | Work::Source(node) => node.meta.modified,
-            Work::Log(log) => log.root.meta.modified,
-        });
-        results.extend(folder.problems.into_iter().map(Found::Problem));
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()?;
+        let _ = pool.install(|| walker.follow(first, &mut Peeker::default()));
         Ok(())
     }
 
+    /// An attempt as a History Server describes it. Its log stands in until it is downloaded.
+    fn listed_by_server(&self, node: Node, attempt: Attempt) -> Listing {
+        let mask = |text: String| self.masker.text(&text.into());
+        let spark_version = attempt.spark_version.filter(|version| !version.is_empty());
+        let ended = attempt.ended.filter(|_| attempt.completed);
+        Listing {
+            log: Log {
+                in_progress: Some(!attempt.completed),
+                ..Log::single(node)
+            },
+            head: Head {
+                id: Some(mask(attempt.id)),
+                attempt: attempt.attempt.map(mask),
+                name: Some(mask(attempt.name)),
+                user: attempt.user.map(mask),
+                started: attempt.started,
+                spark_version: spark_version.map(mask),
+            },
+            tail: Some(Tail {
+                ended,
+                last_event: ended.or(attempt.updated),
+            }),
+            outcome: None,
+        }
+    }
+
+    fn wants_name(&self, name: &str) -> bool {
+        self.named
+            .is_none_or(|part| name.to_lowercase().contains(part))
+    }
+
+    fn enter(&self, folder: &Node) -> Result<Step> {
+        let contents = layout::scan(folder)?;
+        let mut more = Vec::new();
+        for folder in contents.folders {
+            let name = folder.name();
+            let rolling_log = name.strip_prefix(names::ROLLING_DIRECTORY);
+            if rolling_log.is_none_or(|name| self.wants_name(name)) {
+                more.push(Work::Folder(folder));
+            }
+        }
+        for log in contents.logs {
+            if log.form != Form::Single || self.wants_name(&log.root.name()) {
+                more.push(Work::Log(log));
+            }
+        }
+        more.sort_by_key(Work::modified);
+        more.reverse();
+        Ok(Step {
+            found: contents.problems.into_iter().map(Found::Problem).collect(),
+            more,
+        })
+    }
+
+    /// `open_single_file` says how far to go into a file that may be an archive.
     fn look_into(
         &self,
         log: Log,
         open_single_file: fn(&Node) -> Result<Contents>,
         peeker: &mut Peeker,
-        results: &mut Vec<Found>,
-        more: &mut Vec<Work>,
-    ) -> Result<()> {
-        let (Some(first), Some(last)) = (log.segments.first(), log.segments.last()) else {
-            results.push(Found::Log(Box::new(Listing {
-                log,
-                head: Head::default(),
-                tail: None,
-                outcome: None,
-            })));
-            return Ok(());
-        };
+    ) -> Result<Step> {
         if let Some(listing) = self.known.and_then(|known| known.recall(&log, self.tails)) {
-            results.push(Found::Log(Box::new(listing)));
-            return Ok(());
+            return Ok(Found::Log(Box::new(listing)).into());
         }
-        let cannot_read = || format!("cannot read {}", log.show());
-        // Its other segments may still be readable, but what is said of the log then must not be remembered.
-        let mut unread = None;
-        let mut open = |file: &Node| {
-            open_segment(file, Access::Peek)
-                .map_err(|error| unread = Some(error))
-                .ok()
+        let file = match &log.segments[..] {
+            [] => return Ok(Found::Log(Box::new(Listing::unread(log))).into()),
+            [only] => &only.file,
+            _ => return self.look_into_segments(log, peeker),
         };
-        let blob = match log.form {
-            Form::Single => match open_single_file(&first.file) {
-                Err(error) if error.is::<Unrelated>() => {
-                    results.push(Found::Other(error.to_string()));
-                    return Ok(());
-                }
-                Err(error) => return Err(error),
-                Ok(Contents::File(blob)) => Some(blob),
-                Ok(Contents::Bundle(root, damage)) => {
-                    results.extend(damage.map(Found::Problem));
-                    more.push(Work::Folder(root));
-                    return Ok(());
-                }
-            },
-            _ if log.segments.len() > 1 => open(&first.file),
-            _ => Some(open_segment(&first.file, Access::Peek)?),
-        };
-        let head = blob
-            .as_ref()
-            .map(|blob| peeker.head(blob, log.in_progress == Some(true)));
-        let head = match head.transpose().with_context(cannot_read)? {
-            Some(Err(why)) if log.segments.len() == 1 => {
-                results.push(Found::Other(format!(
-                    "{} is not a Spark event log: {why}",
-                    first.file.show()
-                )));
-                return Ok(());
+        if log.form != Form::Single {
+            let blob = open_segment(file, Access::Peek)?;
+            return self.look_into_file(log, &blob, peeker);
+        }
+        match open_single_file(file) {
+            Ok(Contents::File(blob)) => self.look_into_file(log, &blob, peeker),
+            Ok(Contents::Bundle(root, damage)) => Ok(Step {
+                found: damage.into_iter().map(Found::Problem).collect(),
+                more: vec![Work::Folder(root)],
+            }),
+            Err(error) if error.is::<Unrelated>() => Ok(Found::Other(error.to_string()).into()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// For a log of one file.
+    fn look_into_file(&self, log: Log, blob: &Arc<dyn Blob>, peeker: &mut Peeker) -> Result<Step> {
+        let mut listing = Listing::unread(log);
+        match self.read_head(&listing.log, blob, peeker)? {
+            FileKind::Log(head) => listing.head = head,
+            FileKind::Other(why) => {
+                let file = listing.log.segments[0].file.show();
+                return Ok(Found::Other(format!("{file} is not a Spark event log: {why}")).into());
             }
-            head => head.and_then(Result::ok).unwrap_or_default(),
-        };
-        let mut tail = None;
-        if self.tails {
-            let blob = if log.segments.len() == 1 {
-                blob
-            } else {
-                open(&last.file)
-            };
-            let read = blob.map(|blob| peeker.tail(&blob, log.in_progress != Some(true)));
-            tail = read.transpose().with_context(cannot_read)?.flatten();
         }
-        let listing = Listing {
-            log,
-            head,
-            tail,
-            outcome: None,
-        };
-        match unread {
-            None => drop(
-                self.known
-                    .inspect(|known| known.remember(&listing, self.tails)),
-            ),
-            Some(error) if listing.log.root.is_remote() => {
-                results.push(Found::Problem(format!("{error:#}")))
+        if self.tails {
+            listing.tail = read_tail(&listing.log, blob, peeker)?;
+        }
+        self.remember(&listing);
+        Ok(Found::Log(Box::new(listing)).into())
+    }
+
+    /// For a log of several files. It is listed even if one of them cannot be opened, since the
+    /// others may be readable, but then it is not remembered.
+    fn look_into_segments(&self, log: Log, peeker: &mut Peeker) -> Result<Step> {
+        let mut listing = Listing::unread(log);
+        let log = &listing.log;
+        let mut failure = None;
+        match open_segment(&log.segments[0].file, Access::Peek) {
+            Ok(blob) => {
+                if let FileKind::Log(head) = self.read_head(log, &blob, peeker)? {
+                    listing.head = head;
+                }
+            }
+            Err(error) => failure = Some(error),
+        }
+        if self.tails {
+            match open_segment(&log.segments[log.segments.len() - 1].file, Access::Peek) {
+                Ok(blob) => listing.tail = read_tail(log, &blob, peeker)?,
+                Err(error) => failure = Some(error),
+            }
+        }
+        let mut step = Step::default();
+        match failure {
+            None => self.remember(&listing),
+            Some(error) if log.root.is_remote() => {
+                step.found.push(Found::Problem(format!("{error:#}")));
             }
             Some(_) => {}
         }
-        results.push(Found::Log(Box::new(listing)));
-        Ok(())
+        step.found.push(Found::Log(Box::new(listing)));
+        Ok(step)
+    }
+
+    fn read_head(&self, log: &Log, blob: &Arc<dyn Blob>, peeker: &mut Peeker) -> Result<FileKind> {
+        let may_be_empty = log.in_progress == Some(true);
+        let head = peeker.head(blob, may_be_empty, &self.masker);
+        head.with_context(|| cannot_read(log))
+    }
+
+    fn remember(&self, listing: &Listing) {
+        if let Some(known) = self.known {
+            known.remember(listing, self.tails);
+        }
+    }
+}
+
+fn read_tail(log: &Log, blob: &Arc<dyn Blob>, peeker: &mut Peeker) -> Result<Option<Tail>> {
+    let is_finished = log.in_progress != Some(true);
+    peeker
+        .tail(blob, is_finished)
+        .with_context(|| cannot_read(log))
+}
+
+fn cannot_read(log: &Log) -> String {
+    format!("cannot read {}", log.show())
+}
+
+/// One run of a [`Walk`].
+struct Walker<'a, F> {
+    walk: &'a Walk<'a>,
+    take: F,
+    /// The device and inode of each directory so far, so that a loop of symlinks ends.
+    entered: Mutex<FxHashSet<(u64, u64)>>,
+}
+
+impl<F: Fn(Found) -> bool + Sync> Walker<'_, F> {
+    fn step(&self, work: Work, peeker: &mut Peeker) -> Result<Step> {
+        match work {
+            Work::Folder(folder) if self.is_new(&folder) => self.walk.enter(&folder),
+            Work::Folder(_) => Ok(Step::default()),
+            Work::Log(log) => self.walk.look_into(log, source::open_if_related, peeker),
+            Work::Source(file) => {
+                let open = |file: &Node| source::open_container(file, Access::Peek);
+                self.walk.look_into(Log::single(file), open, peeker)
+            }
+        }
+    }
+
+    fn is_new(&self, folder: &Node) -> bool {
+        match folder.meta.identity {
+            Some(identity) if folder.is_live() => lock(&self.entered).insert(identity),
+            _ => true,
+        }
+    }
+
+    /// Reports what a step found, and does the work that it left.
+    fn follow(&self, mut step: Step, peeker: &mut Peeker) -> ControlFlow<()> {
+        if !step.found.into_iter().all(&self.take) {
+            return ControlFlow::Break(());
+        }
+        if step.more.len() > 1 {
+            let work = step.more.into_iter().par_bridge();
+            return work
+                .try_for_each_init(Peeker::default, |peeker, work| self.visit(work, peeker));
+        }
+        match step.more.pop() {
+            Some(only) => self.visit(only, peeker),
+            None => ControlFlow::Continue(()),
+        }
+    }
+
+    fn visit(&self, work: Work, peeker: &mut Peeker) -> ControlFlow<()> {
+        let step = match self.step(work, peeker) {
+            Ok(step) => step,
+            // What vanishes during the walk was renamed or cleaned, and is no fault.
+            Err(error) if source::is_not_found(&error) => Step::default(),
+            Err(error) => Found::Problem(format!("{error:#}")).into(),
+        };
+        self.follow(step, peeker)
     }
 }

@@ -21,13 +21,15 @@ pub struct Args {
 
 /// A terminal would act on control characters, so only there are they spelled out.
 fn write(lines: &[u8]) -> io::Result<()> {
-    match stdout().is_terminal() {
-        true => stdout().write_all(text::block(&String::from_utf8_lossy(lines)).as_bytes()),
-        false => stdout().write_all(lines),
+    if stdout().is_terminal() {
+        stdout().write_all(text::block(&String::from_utf8_lossy(lines)).as_bytes())
+    } else {
+        stdout().write_all(lines)
     }
 }
 
-/// Whether whoever reads the output has gone. Without this, a quiet log would keep a finished pipeline waiting.
+/// Whether whoever reads the output has gone. Without this, a quiet log would keep a finished
+/// pipeline waiting.
 fn is_unread() -> bool {
     #[cfg(unix)]
     {
@@ -68,11 +70,13 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         std::thread::sleep(poll);
         context.report(&tail.refresh()?);
     }
-    write(&tail.progress.open_line)?;
+    let last_line = tail.progress.open_line.line();
+    #[expect(clippy::disallowed_methods, reason = "`cat` prints a log as it is")]
+    write(last_line.unmasked())?;
     stdout().flush()?;
     let problems = ingest::file_problems(&tail.log, &tail.progress);
     context.report(&problems);
-    match Parser::default().parse(&tail.progress.open_line) {
+    match Parser::default().parse(last_line) {
         Err(BadLine::Cut) if tail.log.in_progress == Some(true) => {
             console::say("note", "the last line is still being written")
         }

@@ -41,7 +41,8 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         keys::MAX_FILES,
         &args.max_files_to_retain,
     )])?;
-    let settings = Settings::resolve(&conf, args.settings.spark_version)?;
+    let mut settings = Settings::resolve(&conf, args.settings.spark_version)?;
+    settings.reveal = context.globals.reveal;
     settings
         .notes
         .iter()

@@ -1,16 +1,22 @@
 //! `emberlog events`.
 
+use std::num::NonZeroU64;
+
 use anyhow::{Context as _, Result};
 
 use super::Context;
 use super::listing::Plain;
-use super::output::with_stdout;
-use crate::ingest::{self, RawEvent, Search};
+use super::output::{Output, with_stdout};
+use crate::event::{Parser, RawLine};
+use crate::ingest::{self, Match, RawEvent, Search};
 use crate::report::{Format, Part};
 use crate::{table, text};
 
-/// Without a sort, rows are printed whenever this much text has gathered, so that any log fits in memory.
+/// Without a sort, rows are printed whenever this much text has gathered, so that any log fits in
+/// memory.
 const PRINT_BYTES: usize = 8 << 20;
+/// More of a line than a table has room for.
+const PREVIEW_BYTES: usize = 400;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,67 +30,83 @@ pub struct Args {
     grep: Vec<String>,
     /// Print the event on this line, indented
     #[arg(long, value_name = "NUMBER", conflicts_with_all = ["types", "grep"])]
-    line: Option<std::num::NonZeroU64>,
+    line: Option<NonZeroU64>,
 }
 
-pub fn run(
-    context: &Context,
-    Args {
-        plain,
-        types,
-        grep,
-        line,
-    }: Args,
-) -> Result<()> {
-    let reveal = context.globals.reveal;
-    if let Some(line) = line {
-        let event = context
-            .load(&plain.source)?
-            .event(line.get() - 1, reveal)
-            .with_context(|| format!("there is no line {line}"))?;
-        return with_stdout(|out| {
-            Ok(writeln!(
-                out,
-                "{}",
-                text::block(&text::indent_json(&event.text))
-            )?)
-        });
+pub fn run(context: &Context, args: Args) -> Result<()> {
+    match args.line {
+        Some(line) => print_one(context, &args, line),
+        None => print_matches(context, &args),
     }
-    let (log, output) = (context.log(&plain.source)?, &plain.output);
-    let longest = if output.format == Format::Table && !output.selection.names_columns() {
-        400
+}
+
+fn print_one(context: &Context, args: &Args, line: NonZeroU64) -> Result<()> {
+    let snapshot = context.load(&args.plain.source)?;
+    let event = snapshot.event(line.get() - 1);
+    let event = event.with_context(|| format!("there is no line {line}"))?;
+    let indented = text::indent_json(&event.text);
+    with_stdout(|out| Ok(writeln!(out, "{}", text::block(&indented))?))
+}
+
+fn print_matches(context: &Context, args: &Args) -> Result<()> {
+    let log = context.log(&args.plain.source)?;
+    let output = &args.plain.output;
+    let is_preview = output.format == Format::Table && !output.selection.names_columns();
+    let longest = if is_preview {
+        PREVIEW_BYTES
     } else {
         usize::MAX
     };
-    let (mut part, mut rows, mut bytes, mut printed) = (Part::default(), Vec::new(), 0, Ok(true));
-    let make = |parser: &mut _, line: &[u8]| RawEvent::new(parser, 0, line, reveal, longest);
-    let progress = Search::new(&types, &grep, reveal).run(&log, make, |found| {
-        bytes += found
-            .iter()
-            .map(|(_, event)| event.text.len())
-            .sum::<usize>();
-        rows.extend(
-            found
-                .into_iter()
-                .map(|(line, event)| RawEvent { line, ..event }),
-        );
-        if output.selection.can_print_in_parts()
-            && (bytes > PRINT_BYTES || output.selection.has_enough(part.rows_before + rows.len()))
-        {
-            (printed, bytes) = (
-                output.print_part(
-                    context,
-                    &table::events::table(std::mem::take(&mut rows)),
-                    &mut part,
-                ),
-                0,
-            );
-        }
-        matches!(printed, Ok(true))
+    let masker = ingest::masker_for(&log, context.globals.reveal)?;
+    let search = Search::new(&args.types, &args.grep, masker.clone());
+
+    let mut printer = Printer {
+        context,
+        output,
+        part: Part::default(),
+        rows: Vec::new(),
+        bytes: 0,
+    };
+    let mut wants_more = Ok(true);
+    let show = |parser: &mut Parser, line: RawLine| RawEvent::new(parser, line, &masker, longest);
+    let progress = search.run(&log, show, |matches| {
+        wants_more = printer.add(matches);
+        matches!(wants_more, Ok(true))
     })?;
-    printed?;
-    part.is_last = true;
-    output.print_part(context, &table::events::table(rows), &mut part)?;
+    wants_more?;
+    printer.part.is_last = true;
+    printer.flush()?;
     context.report(&ingest::file_problems(&log, &progress));
     Ok(())
+}
+
+/// Gathers rows, and prints them in parts. Its methods say whether more rows are wanted.
+struct Printer<'a> {
+    context: &'a Context,
+    output: &'a Output,
+    part: Part,
+    rows: Vec<RawEvent>,
+    /// The size of the rows' text.
+    bytes: usize,
+}
+
+impl Printer<'_> {
+    fn add(&mut self, matches: Vec<Match<RawEvent>>) -> Result<bool> {
+        for found in matches {
+            self.bytes += found.value.text.len();
+            self.rows.push(found.value.at(found.line));
+        }
+        let selection = &self.output.selection;
+        let has_enough = selection.has_enough(self.part.rows_before + self.rows.len());
+        if selection.can_print_in_parts() && (self.bytes > PRINT_BYTES || has_enough) {
+            return self.flush();
+        }
+        Ok(true)
+    }
+
+    fn flush(&mut self) -> Result<bool> {
+        let table = table::events::table(std::mem::take(&mut self.rows));
+        self.bytes = 0;
+        self.output.print_part(self.context, &table, &mut self.part)
+    }
 }

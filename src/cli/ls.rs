@@ -9,6 +9,7 @@ use super::Context;
 use super::console::{self, ProgressLine};
 use super::output::Output;
 use crate::catalog::{self, Choice, Found, Known, Listing, Walk};
+use crate::event::Masker;
 use crate::source::Node;
 use crate::threads::lock;
 use crate::units::plural;
@@ -44,7 +45,10 @@ pub fn run(context: &Context, mut args: Args) -> Result<()> {
 pub fn print(context: &Context, roots: &[(Node, Choice)], args: &Args) -> Result<()> {
     let mut listings = Vec::new();
     for (root, choice) in roots {
-        let known = Known::of(root, context.cache.as_ref());
+        let known = Known::of(
+            root,
+            context.cache.as_ref().filter(|_| !context.globals.reveal),
+        );
         let mut found = list(context, root, &known, true)?;
         found.retain(|listing| choice.admits(listing));
         if args.outcome {
@@ -74,7 +78,8 @@ pub fn list(context: &Context, root: &Node, known: &Known, tails: bool) -> Resul
     let found = Mutex::new((ProgressLine::new(), catalog::Survey::default()));
     Walk {
         tails,
-        known: Some(known),
+        known: (!context.globals.reveal).then_some(known),
+        masker: Masker::new(context.globals.reveal),
         ..Walk::default()
     }
     .run(root, |one: Found| {

@@ -3,38 +3,38 @@
 use serde::{Deserialize, Serialize};
 
 use super::json::or_default;
-use super::{Pairs, Text};
+use super::{Members, Raw};
 
 #[derive(Debug, PartialEq, Deserialize)]
 pub struct LogStart {
     #[serde(rename = "Spark Version")]
-    pub spark_version: Text,
+    pub spark_version: Raw,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
 pub struct Rollover {
     #[serde(rename = "Spark Version")]
-    pub spark_version: Option<Text>,
+    pub spark_version: Option<Raw>,
     #[serde(rename = "Rollover Number")]
     pub number: Option<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Deserialize)]
 pub struct AppStart {
     #[serde(rename = "App Name")]
-    pub name: Text,
+    pub name: Raw,
     #[serde(rename = "App ID")]
-    pub id: Option<Text>,
+    pub id: Option<Raw>,
     #[serde(rename = "App Attempt ID")]
-    pub attempt: Option<Text>,
+    pub attempt: Option<Raw>,
     #[serde(rename = "Timestamp")]
     pub time: i64,
     #[serde(rename = "User")]
-    pub user: Option<Text>,
+    pub user: Option<Raw>,
     #[serde(rename = "Driver Logs")]
-    pub driver_logs: Option<Pairs>,
+    pub driver_logs: Option<Members>,
     #[serde(rename = "Driver Attributes")]
-    pub driver_attributes: Option<Pairs>,
+    pub driver_attributes: Option<Members>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,79 +45,61 @@ pub struct AppEnd {
     pub exit_code: Option<i32>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Environment {
     #[serde(rename = "JVM Information")]
-    pub jvm: Pairs,
+    pub jvm: Members,
     #[serde(rename = "Spark Properties")]
-    pub spark: Pairs,
+    pub spark: Members,
     #[serde(rename = "Hadoop Properties")]
-    pub hadoop: Pairs,
+    pub hadoop: Members,
     #[serde(rename = "System Properties")]
-    pub system: Pairs,
+    pub system: Members,
     #[serde(rename = "Metrics Properties")]
-    pub metrics: Pairs,
+    pub metrics: Members,
     #[serde(rename = "Classpath Entries")]
-    pub classpath: Pairs,
+    pub classpath: Members,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ResourceProfile {
+#[derive(Debug, PartialEq, Deserialize)]
+pub struct ResourceProfileAdded {
     #[serde(rename = "Resource Profile Id")]
     pub id: i32,
     #[serde(rename = "Executor Resource Requests", default)]
-    pub executor: Pairs<ResourceRequest>,
+    pub executor: Members<LoggedRequest>,
     #[serde(rename = "Task Resource Requests", default)]
-    pub task: Pairs<ResourceRequest>,
+    pub task: Members<LoggedRequest>,
 }
 
-impl ResourceProfile {
-    /// `executor: cores 4, memory 8192; task: cpus 1`
-    pub fn summary(&self) -> String {
-        let list = |requests: &Pairs<ResourceRequest>| {
-            requests
-                .iter()
-                .map(|(name, request)| format!("{name} {}", request.amount))
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        format!(
-            "executor: {}; task: {}",
-            list(&self.executor),
-            list(&self.task)
-        )
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
-pub struct ResourceRequest {
+pub struct LoggedRequest {
     #[serde(rename = "Resource Name")]
-    pub name: Text,
+    pub name: Raw,
     #[serde(rename = "Amount")]
     pub amount: f64,
     #[serde(rename = "Discovery Script")]
-    pub discovery_script: Option<Text>,
+    pub discovery_script: Option<Raw>,
     #[serde(rename = "Vendor")]
-    pub vendor: Option<Text>,
+    pub vendor: Option<Raw>,
 }
 
 /// The properties of a job or stage that say what it belongs to.
 #[derive(Debug, Default, PartialEq, Deserialize)]
 pub struct Properties {
     #[serde(rename = "spark.job.description")]
-    pub description: Option<Text>,
+    pub description: Option<Raw>,
     #[serde(rename = "spark.jobGroup.id")]
-    pub group: Option<Text>,
+    pub group: Option<Raw>,
     #[serde(rename = "spark.job.tags", default, deserialize_with = "or_default")]
-    pub tags: Text,
+    pub tags: Raw,
     #[serde(rename = "spark.scheduler.pool")]
-    pub pool: Option<Text>,
+    pub pool: Option<Raw>,
     #[serde(rename = "spark.sql.execution.id")]
-    pub sql_id: Option<Text>,
+    pub sql_id: Option<Raw>,
     #[serde(rename = "streaming.sql.batchId")]
-    pub batch_id: Option<Text>,
+    pub batch_id: Option<Raw>,
     #[serde(rename = "sql.streaming.queryId")]
-    pub stream_id: Option<Text>,
+    pub stream_id: Option<Raw>,
 }

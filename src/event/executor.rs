@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::json::or_default;
-use super::{Pairs, Peaks, Text};
+use super::{Members, Peaks, Raw};
 
 pub const DRIVER: &str = "driver";
 
@@ -12,7 +12,7 @@ pub struct ExecutorAdded {
     #[serde(rename = "Timestamp")]
     pub time: i64,
     #[serde(rename = "Executor ID")]
-    pub id: Text,
+    pub id: Raw,
     #[serde(rename = "Executor Info")]
     pub info: ExecutorInfo,
 }
@@ -20,24 +20,24 @@ pub struct ExecutorAdded {
 #[derive(Debug, PartialEq, Deserialize)]
 pub struct ExecutorInfo {
     #[serde(rename = "Host")]
-    pub host: Text,
+    pub host: Raw,
     #[serde(rename = "Total Cores")]
     pub cores: i32,
     #[serde(rename = "Log Urls", default, deserialize_with = "or_default")]
-    pub logs: Pairs,
+    pub logs: Members,
     #[serde(rename = "Attributes", default, deserialize_with = "or_default")]
-    pub attributes: Pairs,
+    pub attributes: Members,
     #[serde(rename = "Resources", default, deserialize_with = "or_default")]
-    pub resources: Pairs<Resource>,
+    pub resources: Members<LoggedResource>,
     #[serde(rename = "Resource Profile Id", default)]
     pub resource_profile: i32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
-pub struct Resource {
-    pub name: Text,
-    pub addresses: Vec<Text>,
+pub struct LoggedResource {
+    pub name: Raw,
+    pub addresses: Vec<Raw>,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
@@ -45,19 +45,26 @@ pub struct ExecutorRemoved {
     #[serde(rename = "Timestamp")]
     pub time: i64,
     #[serde(rename = "Executor ID")]
-    pub id: Text,
+    pub id: Raw,
     #[serde(rename = "Removed Reason")]
-    pub reason: Option<Text>,
+    pub reason: Option<Raw>,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
 pub struct BlockManagerId {
     #[serde(rename = "Executor ID")]
-    pub executor: Text,
+    pub executor: Raw,
     #[serde(rename = "Host")]
-    pub host: Text,
+    pub host: Raw,
     #[serde(rename = "Port")]
     pub port: i32,
+}
+
+impl BlockManagerId {
+    /// `host:port`
+    pub fn address(&self) -> Raw {
+        format!("{}:{}", self.host.as_str(), self.port).into()
+    }
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
@@ -79,8 +86,8 @@ pub struct BlockManagerAdded {
 #[serde(rename_all = "camelCase")]
 pub struct Exclusion {
     pub time: i64,
-    pub executor_id: Option<Text>,
-    pub host_id: Option<Text>,
+    pub executor_id: Option<Raw>,
+    pub host_id: Option<Raw>,
     pub stage_id: Option<i32>,
     #[serde(default)]
     pub stage_attempt_id: i32,
@@ -89,7 +96,7 @@ pub struct Exclusion {
 #[derive(Debug, PartialEq, Deserialize)]
 pub struct Heartbeat {
     #[serde(rename = "Executor ID")]
-    pub executor: Text,
+    pub executor: Raw,
     #[serde(
         rename = "Executor Metrics Updated",
         default,
@@ -102,7 +109,7 @@ pub struct Heartbeat {
 pub struct StagePeaks {
     /// Empty inside a [`Heartbeat`].
     #[serde(rename = "Executor ID", default)]
-    pub executor: Text,
+    pub executor: Raw,
     #[serde(rename = "Stage ID")]
     pub stage: i32,
     #[serde(rename = "Stage Attempt ID", default)]
@@ -169,13 +176,39 @@ pub struct Block {
     #[serde(rename = "Block Manager ID")]
     pub manager: BlockManagerId,
     #[serde(rename = "Block ID")]
-    pub id: Text,
+    pub id: Raw,
     #[serde(rename = "Storage Level")]
     pub level: StorageLevel,
     #[serde(rename = "Memory Size")]
     pub memory: i64,
     #[serde(rename = "Disk Size")]
     pub disk: i64,
+}
+
+/// What a block holds.
+#[derive(Clone, Copy)]
+pub enum BlockKind {
+    Partition { rdd: i32, index: i32 },
+    Broadcast,
+    Other,
+}
+
+impl Block {
+    /// Goes by the id, such as `rdd_10_1` or `broadcast_3_piece0`.
+    pub fn kind(&self) -> BlockKind {
+        let id = self.id.as_str();
+        if let Some(numbers) = id.strip_prefix("rdd_")
+            && let Some((rdd, index)) = numbers.split_once('_')
+            && let (Ok(rdd), Ok(index)) = (rdd.parse(), index.parse())
+        {
+            return BlockKind::Partition { rdd, index };
+        }
+        if id.starts_with("broadcast_") {
+            BlockKind::Broadcast
+        } else {
+            BlockKind::Other
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, Deserialize)]

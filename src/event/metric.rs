@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Pairs;
+use super::Members;
 use crate::units::Unit;
 
 /// The object of a task's metrics that holds a metric.
@@ -33,6 +33,7 @@ macro_rules! metrics {
                 match self { $(Self::$metric => Unit::$unit),* }
             }
 
+            /// The metric that a key of the group holds.
             pub(super) fn at(group: Group, key: &str) -> Option<Self> {
                 match (group, key) {
                     $((Group::$group, $json) => Some(Self::$metric),)*
@@ -180,19 +181,23 @@ impl Peaks {
             .map_or(0, |at| self.0[at])
     }
 
-    /// Raises `peaks` to these samples. As in Spark, a heap size of -1 says that there are none.
+    /// Raises `peaks` to these samples. As in Spark, a heap size of -1 means that no sample was
+    /// taken.
     pub fn raise(&self, peaks: &mut Option<Box<Peaks>>) {
-        if self.0[0] >= 0 || peaks.is_some() {
-            for (peak, sample) in peaks.get_or_insert_default().0.iter_mut().zip(&self.0) {
-                *peak = (*peak).max(*sample);
-            }
+        let heap_size = self.0[0];
+        if heap_size < 0 && peaks.is_none() {
+            return;
+        }
+        let peaks = peaks.get_or_insert_default();
+        for (peak, sample) in peaks.0.iter_mut().zip(&self.0) {
+            *peak = (*peak).max(*sample);
         }
     }
 
     pub(super) fn from_json<'de, D: serde::Deserializer<'de>>(
         deserializer: D,
     ) -> Result<Self, D::Error> {
-        let samples: Pairs<i64> = super::json::or_default(deserializer)?;
+        let samples: Members<i64> = super::json::or_default(deserializer)?;
         Ok(Self(
             PEAK_NAMES.map(|name| samples.get(name).copied().unwrap_or(0)),
         ))

@@ -1,30 +1,44 @@
 //! One line to one typed event. Every difference between Spark versions ends here.
+//!
+//! Events hold their strings as [`Raw`], which only a [`Masker`] turns into text.
 
 mod accumulator;
 mod application;
+mod bad_line;
+mod bounds;
 mod executor;
 mod json;
+mod mask;
+mod members;
 mod metric;
 mod parse;
 mod plan;
+mod raw;
 mod reason;
+mod references;
 mod scheduler;
 mod sql;
 mod streaming;
 mod task;
+mod updates;
 
-pub use accumulator::{Accumulator, Updates, task_accumulators};
+pub use accumulator::{LoggedAccumulator, task_accumulators};
 pub use application::*;
+pub use bad_line::{BadLine, Quantity};
 pub use executor::*;
-pub use json::{Pairs, Text};
+pub use mask::{Masked, Masker, Words};
+pub use members::Members;
 pub use metric::{Metric, Metrics, PEAK_NAMES, Peaks};
-pub use parse::{BadLine, Parser, event_name};
+pub use parse::Parser;
 pub use plan::{CODE_BLOCK, MetricKind, Operator, Plan, PlanMetric};
+pub use raw::{Lines, NumberedLine, Raw, RawLine};
 pub use reason::{EndReason, FailureKind};
+pub use references::{BatchReference, References, TaskReference};
 pub use scheduler::*;
 pub use sql::*;
 pub use streaming::*;
 pub use task::{TaskEnd, TaskInfo};
+pub use updates::Updates;
 
 #[derive(Debug, PartialEq)]
 pub enum Event {
@@ -34,7 +48,7 @@ pub enum Event {
     AppStart(Box<AppStart>),
     AppEnd(AppEnd),
     Environment(Box<Environment>),
-    ResourceProfile(Box<ResourceProfile>),
+    ResourceProfile(Box<ResourceProfileAdded>),
     JobStart(Box<JobStart>),
     JobEnd(Box<JobEnd>),
     StageSubmitted(Box<StageEvent>),
@@ -44,10 +58,8 @@ pub enum Event {
     ExecutorAdded(Box<ExecutorAdded>),
     ExecutorRemoved(ExecutorRemoved),
     BlockManagerAdded(Box<BlockManagerAdded>),
-    Exclusion {
-        excluded: bool,
-        of: Exclusion,
-    },
+    Excluded(Exclusion),
+    Unexcluded(Exclusion),
     Heartbeat(Heartbeat),
     StagePeaks(Box<StagePeaks>),
     BlockUpdated(Box<BlockUpdated>),
@@ -61,11 +73,12 @@ pub enum Event {
     StreamEnded(Box<StreamChange>),
     /// One of Spark's own that changes nothing shown here.
     Ignored,
-    Unknown(Text),
+    /// With its name.
+    Unknown(Raw),
 }
 
 impl Event {
-    /// When it happened, for those that say.
+    /// When it happened, if the event says so.
     pub fn time(&self) -> Option<i64> {
         let time = match self {
             Self::AppStart(start) => start.time,
@@ -79,49 +92,54 @@ impl Event {
             Self::ExecutorAdded(executor) => executor.time,
             Self::ExecutorRemoved(executor) => executor.time,
             Self::BlockManagerAdded(manager) => manager.time?,
-            Self::Exclusion { of, .. } => of.time,
+            Self::Excluded(exclusion) | Self::Unexcluded(exclusion) => exclusion.time,
             Self::SqlStart(start) => start.time,
             Self::SqlEnd(end) => end.time,
             Self::StreamStarted(start) => start.timestamp?,
             Self::StreamProgress(event) => event.progress.timestamp?,
             _ => return None,
         };
-        Some(time).filter(|time| *time > 0)
+        (time > 0).then_some(time)
     }
 
-    /// Names a value that no real log holds. Later arithmetic relies on times having passed this.
-    fn absurdity(&self) -> Option<&'static str> {
-        const YEAR_3000: i64 = 32_503_680_000_000;
-        let bad_time = |time: i64| !(-1..YEAR_3000).contains(&time);
-        let stage = |info: &StageInfo| {
-            let times = [info.submitted, info.completed]
-                .into_iter()
-                .flatten()
-                .any(bad_time);
-            let numbers = info.id < 0 || info.attempt < 0 || info.tasks < 0;
-            times
-                .then_some("time")
-                .or(numbers.then_some("stage id or task count"))
-        };
-        let task = |task: &TaskInfo| {
-            let times =
-                bad_time(task.launched) || bad_time(task.finished) || bad_time(task.getting_result);
-            let ids = task.id < 0 || task.stage.0 < 0 || task.stage.1 < 0;
-            times.then_some("time").or(ids.then_some("id"))
-        };
+    /// A number that no real log holds. Later arithmetic on times relies on this check.
+    fn absurd_quantity(&self) -> Option<Quantity> {
         match self {
-            Self::TaskStart(info) => task(info),
-            Self::TaskEnd(end) => task(&end.info),
-            Self::StageSubmitted(event) | Self::StageCompleted(event) => stage(&event.info),
-            _ if self.time().is_some_and(bad_time) => Some("time"),
-            Self::JobStart(job) if job.id < 0 => Some("job id"),
-            Self::JobStart(job) => job.stages.iter().find_map(stage),
-            Self::AppStart(_) | Self::AppEnd(_) | Self::SqlStart(_) | Self::SqlEnd(_)
-                if self.time().is_none() =>
-            {
-                Some("time")
+            Self::TaskStart(task) => absurd_in_task(task, UNKNOWN_ATTEMPT),
+            Self::TaskEnd(end) => absurd_in_task(&end.info, 0),
+            Self::StageSubmitted(event) | Self::StageCompleted(event) => {
+                absurd_in_stage(&event.info)
+            }
+            _ if self.time().is_some_and(is_absurd_time) => Some(Quantity::Time),
+            Self::JobStart(job) if job.id < 0 => Some(Quantity::JobId),
+            Self::JobStart(job) => job.stages.iter().find_map(absurd_in_stage),
+            Self::AppStart(_) | Self::AppEnd(_) | Self::SqlStart(_) | Self::SqlEnd(_) => {
+                self.time().is_none().then_some(Quantity::Time)
             }
             _ => None,
         }
     }
+}
+
+/// Spark writes -1 or 0 for a time that it does not know.
+fn is_absurd_time(time: i64) -> bool {
+    const YEAR_3000: i64 = 32_503_680_000_000;
+    !(-1..YEAR_3000).contains(&time)
+}
+
+fn absurd_in_stage(stage: &StageInfo) -> Option<Quantity> {
+    if stage.submitted.is_some_and(is_absurd_time) || stage.completed.is_some_and(is_absurd_time) {
+        return Some(Quantity::Time);
+    }
+    let is_negative = stage.id < 0 || stage.attempt < 0 || stage.tasks < 0;
+    is_negative.then_some(Quantity::StageIdOrTaskCount)
+}
+
+fn absurd_in_task(task: &TaskInfo, least_attempt: i32) -> Option<Quantity> {
+    let times = [task.launched, task.finished, task.getting_result];
+    if times.into_iter().any(is_absurd_time) {
+        return Some(Quantity::Time);
+    }
+    let is_negative = task.id < 0 || task.stage.0 < 0 || task.stage.1 < least_attempt;
+    is_negative.then_some(Quantity::Id)
 }

@@ -5,71 +5,9 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::json::{is_too_deep, read_counting};
 use super::task::TaskReader;
-use super::{Event, JobStart, Text};
-use crate::limits::JSON_DEPTH;
-
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum BadLine {
-    #[error("it breaks off")]
-    Cut,
-    #[error("it holds zero bytes, as a crash leaves them")]
-    Zeros,
-    #[error("its JSON is nested over {JSON_DEPTH} deep, which is the limit")]
-    TooDeep,
-    #[error("it holds an absurd {0}")]
-    Absurd(&'static str),
-    #[error("{0}")]
-    Invalid(String),
-}
-
-impl From<serde_json::Error> for BadLine {
-    fn from(error: serde_json::Error) -> Self {
-        let message = error.to_string();
-        let what = crate::text::fit(
-            message
-                .rsplit_once(" at line ")
-                .map_or(&*message, |(what, _)| what),
-            100,
-        );
-        match error.classify() {
-            serde_json::error::Category::Eof => Self::Cut,
-            serde_json::error::Category::Syntax => Self::Invalid(format!(
-                "it is not JSON ({what} at byte {})",
-                error.column()
-            )),
-            _ => Self::Invalid(format!("it is not a Spark event ({what})")),
-        }
-    }
-}
-
-/// The line without a byte-order mark, line end or padding.
-pub(super) fn trimmed(line: &[u8]) -> &[u8] {
-    line.strip_prefix("\u{feff}".as_bytes())
-        .unwrap_or(line)
-        .trim_ascii()
-}
-
-/// The value of the line's `Event` key. Where that comes first, as Spark writes it, the rest is not looked at.
-pub fn event_name(line: &[u8]) -> Result<Cow<'_, str>, BadLine> {
-    #[derive(Deserialize)]
-    struct Named {
-        #[serde(rename = "Event")]
-        event: Text,
-    }
-    let line = trimmed(line);
-    if let Some(rest) = line.strip_prefix(br#"{"Event":""#)
-        && let Some(end) = memchr::memchr2(b'"', b'\\', rest).filter(|end| rest[*end] == b'"')
-        && let Ok(name) = std::str::from_utf8(&rest[..end])
-    {
-        return Ok(name.into());
-    }
-    Ok(read_counting::<Named>(line, &[], &mut 0)?
-        .event
-        .to_string()
-        .into())
-}
+use super::{BadLine, Event, JobStart, Raw, RawLine, bounds, json};
+use crate::secrets::Rules;
 
 /// Top-level keys that Spark writes and nothing here needs.
 const UNUSED_KEYS: &[&str] = &[
@@ -86,7 +24,7 @@ const UNUSED_KEYS: &[&str] = &[
     "errorClassOnException",
 ];
 
-/// Spark's own events that change nothing shown here, by the end of their names.
+/// Spark's own events that change nothing shown here, without their package.
 const UNUSED_EVENTS: &[&str] = &[
     "SparkListenerTaskGettingResult",
     "SparkListenerBlockManagerRemoved",
@@ -97,7 +35,45 @@ const UNUSED_EVENTS: &[&str] = &[
     "StreamingQueryListener$QueryIdleEvent",
 ];
 
-/// Reads lines. It learns the shapes of task lines as it goes, so each thread keeps one for a whole log.
+impl<'a> RawLine<'a> {
+    /// The value of the `Event` key, which is the name of a Java class.
+    pub fn event_name(self) -> Option<Cow<'a, str>> {
+        let name = event_name(self.json()).ok()?;
+        let is_of_class = |byte: u8| byte.is_ascii_alphanumeric() || b"._$".contains(&byte);
+        if name.bytes().all(is_of_class) {
+            return Some(name);
+        }
+        Some(Rules::default().text(&name).into_owned().into())
+    }
+
+    /// Whether it is JSON of any kind.
+    pub fn is_json(self) -> bool {
+        serde_json::from_slice::<IgnoredAny>(self.json()).is_ok()
+    }
+}
+
+/// Where the key comes first, as Spark writes it, the rest of the line is not looked at.
+fn event_name(json: &[u8]) -> Result<Cow<'_, str>, BadLine> {
+    #[derive(Deserialize)]
+    struct Named {
+        #[serde(rename = "Event")]
+        event: Raw,
+    }
+
+    if let Some(rest) = json.strip_prefix(br#"{"Event":""#)
+        && let Some(end) = memchr::memchr2(b'"', b'\\', rest)
+        && rest[end] == b'"'
+        && let Ok(name) = std::str::from_utf8(&rest[..end])
+    {
+        return Ok(name.into());
+    }
+    bounds::check(json, 0)?;
+    let named: Named = json::read(json)?;
+    Ok(named.event.as_str().to_owned().into())
+}
+
+/// Reads lines. It learns the shapes of task lines as it goes, so each thread keeps one for a whole
+/// log.
 #[derive(Default)]
 pub struct Parser {
     tasks: TaskReader,
@@ -107,103 +83,92 @@ pub struct Parser {
 
 impl Parser {
     /// `None` for a blank line.
-    pub fn parse(&mut self, line: &[u8]) -> Result<Option<Event>, BadLine> {
-        let line = trimmed(line);
-        if line.is_empty() {
+    pub fn parse(&mut self, line: RawLine) -> Result<Option<Event>, BadLine> {
+        let json = line.json();
+        if json.is_empty() {
             return Ok(None);
         }
-        let mut unknown = 0;
-        let event = match self.read(line, &mut unknown) {
-            Err(_) if line.ends_with(b"\0") || line.starts_with(b"\0") => {
-                return Err(BadLine::Zeros);
-            }
-            event => event?,
-        };
-        if let Some(what) = event.absurdity() {
-            return Err(BadLine::Absurd(what));
+        let mut unknown_keys = 0;
+        let event = match self.read(json, &mut unknown_keys) {
+            Err(_) if json.ends_with(b"\0") || json.starts_with(b"\0") => Err(BadLine::Zeros),
+            result => result,
+        }?;
+        if let Some(quantity) = event.absurd_quantity() {
+            return Err(BadLine::Absurd(quantity));
         }
-        self.unknown_fields += unknown;
+        self.unknown_fields += unknown_keys;
         Ok(Some(event))
     }
 
-    fn read(&mut self, line: &[u8], unknown: &mut u64) -> Result<Event, BadLine> {
-        let name = event_name(line).map_err(|bad| {
-            if is_too_deep(line, 0) {
-                BadLine::TooDeep
-            } else {
-                bad
+    fn read(&mut self, json: &[u8], unknown_keys: &mut u64) -> Result<Event, BadLine> {
+        match &*event_name(json)? {
+            "SparkListenerTaskStart" => Ok(Event::TaskStart(self.tasks.start(json, unknown_keys)?)),
+            "SparkListenerTaskEnd" => Ok(Event::TaskEnd(self.tasks.end(json, unknown_keys)?)),
+            name => {
+                bounds::check(json, 0)?;
+                Ok(read_other(name, json, unknown_keys)?)
             }
-        })?;
-        match &*name {
-            "SparkListenerTaskStart" => {
-                return Ok(Event::TaskStart(self.tasks.start(line, unknown)?));
-            }
-            "SparkListenerTaskEnd" => return Ok(Event::TaskEnd(self.tasks.end(line, unknown)?)),
-            _ if is_too_deep(line, 0) => return Err(BadLine::TooDeep),
-            _ => {}
         }
-        macro_rules! read {
-            () => {
-                read_counting(line, UNUSED_KEYS, unknown)?
-            };
-        }
-        let short = name
-            .strip_prefix("org.apache.spark.")
-            .map_or(&*name, |name| name.rsplit('.').next().unwrap_or(name));
-        Ok(match short.strip_prefix("SparkListener").unwrap_or(short) {
-            "LogStart" => Event::LogStart(read!()),
-            "DBCEventLoggingListenerMetadata" => Event::Rollover(read!()),
-            "ApplicationStart" => Event::AppStart(read!()),
-            "ApplicationEnd" => Event::AppEnd(read!()),
-            "EnvironmentUpdate" => Event::Environment(read!()),
-            "ResourceProfileAdded" => Event::ResourceProfile(read!()),
-            "JobStart" => Event::JobStart(Box::new(JobStart::with_stages(read!()))),
-            "JobEnd" => Event::JobEnd(read!()),
-            "StageSubmitted" => Event::StageSubmitted(read!()),
-            "StageCompleted" => Event::StageCompleted(read!()),
-            "ExecutorAdded" => Event::ExecutorAdded(read!()),
-            "ExecutorRemoved" => Event::ExecutorRemoved(read!()),
-            "BlockManagerAdded" => Event::BlockManagerAdded(read!()),
-            "ExecutorMetricsUpdate" => Event::Heartbeat(read!()),
-            "StageExecutorMetrics" => Event::StagePeaks(read!()),
-            "BlockUpdated" => Event::BlockUpdated(read!()),
-            "UnpersistRDD" => Event::Unpersist(read!()),
-            "SQLExecutionStart" => Event::SqlStart(read!()),
-            "SQLAdaptiveExecutionUpdate" | "SQLAdaptiveSQLMetricUpdates" => {
-                Event::SqlUpdate(read!())
-            }
-            "SQLExecutionEnd" => Event::SqlEnd(read!()),
-            "DriverAccumUpdates" => Event::DriverUpdates(read!()),
-            "StreamingQueryListener$QueryStartedEvent" => Event::StreamStarted(read!()),
-            "StreamingQueryListener$QueryProgressEvent" => Event::StreamProgress(read!()),
-            "StreamingQueryListener$QueryTerminatedEvent" => Event::StreamEnded(read!()),
-            // Spark 3.1 and later log both wordings; applying one twice changes nothing.
-            "ExecutorExcluded"
-            | "ExecutorExcludedForStage"
-            | "NodeExcluded"
-            | "NodeExcludedForStage"
-            | "ExecutorBlacklisted"
-            | "ExecutorBlacklistedForStage"
-            | "NodeBlacklisted"
-            | "NodeBlacklistedForStage" => Event::Exclusion {
-                excluded: true,
-                of: read!(),
-            },
-            "ExecutorUnexcluded"
-            | "NodeUnexcluded"
-            | "ExecutorUnblacklisted"
-            | "NodeUnblacklisted" => Event::Exclusion {
-                excluded: false,
-                of: read!(),
-            },
-            _ => {
-                serde_json::from_slice::<IgnoredAny>(line)?;
-                if UNUSED_EVENTS.contains(&short) {
-                    Event::Ignored
-                } else {
-                    Event::Unknown((*name).into())
-                }
-            }
-        })
     }
+}
+
+/// Reads any event but a task's.
+fn read_other(name: &str, json: &[u8], unknown_keys: &mut u64) -> serde_json::Result<Event> {
+    // A macro, because each use reads another type.
+    macro_rules! read {
+        () => {
+            json::read_counting(json, UNUSED_KEYS, unknown_keys)?
+        };
+    }
+
+    let class = match name.strip_prefix("org.apache.spark.") {
+        Some(in_spark) => in_spark.rsplit('.').next().unwrap_or(in_spark),
+        None => name,
+    };
+    Ok(match class.strip_prefix("SparkListener").unwrap_or(class) {
+        "LogStart" => Event::LogStart(read!()),
+        "DBCEventLoggingListenerMetadata" => Event::Rollover(read!()),
+        "ApplicationStart" => Event::AppStart(read!()),
+        "ApplicationEnd" => Event::AppEnd(read!()),
+        "EnvironmentUpdate" => Event::Environment(read!()),
+        "ResourceProfileAdded" => Event::ResourceProfile(read!()),
+        "JobStart" => Event::JobStart(Box::new(JobStart::with_stages(read!()))),
+        "JobEnd" => Event::JobEnd(read!()),
+        "StageSubmitted" => Event::StageSubmitted(read!()),
+        "StageCompleted" => Event::StageCompleted(read!()),
+        "ExecutorAdded" => Event::ExecutorAdded(read!()),
+        "ExecutorRemoved" => Event::ExecutorRemoved(read!()),
+        "BlockManagerAdded" => Event::BlockManagerAdded(read!()),
+        "ExecutorMetricsUpdate" => Event::Heartbeat(read!()),
+        "StageExecutorMetrics" => Event::StagePeaks(read!()),
+        "BlockUpdated" => Event::BlockUpdated(read!()),
+        "UnpersistRDD" => Event::Unpersist(read!()),
+        "SQLExecutionStart" => Event::SqlStart(read!()),
+        "SQLAdaptiveExecutionUpdate" | "SQLAdaptiveSQLMetricUpdates" => Event::SqlUpdate(read!()),
+        "SQLExecutionEnd" => Event::SqlEnd(read!()),
+        "DriverAccumUpdates" => Event::DriverUpdates(read!()),
+        "StreamingQueryListener$QueryStartedEvent" => Event::StreamStarted(read!()),
+        "StreamingQueryListener$QueryProgressEvent" => Event::StreamProgress(read!()),
+        "StreamingQueryListener$QueryTerminatedEvent" => Event::StreamEnded(read!()),
+        // Spark 3.1 and later log both wordings. Applying one twice changes nothing.
+        "ExecutorExcluded"
+        | "ExecutorExcludedForStage"
+        | "NodeExcluded"
+        | "NodeExcludedForStage"
+        | "ExecutorBlacklisted"
+        | "ExecutorBlacklistedForStage"
+        | "NodeBlacklisted"
+        | "NodeBlacklistedForStage" => Event::Excluded(read!()),
+        "ExecutorUnexcluded" | "NodeUnexcluded" | "ExecutorUnblacklisted" | "NodeUnblacklisted" => {
+            Event::Unexcluded(read!())
+        }
+        _ => {
+            serde_json::from_slice::<IgnoredAny>(json)?;
+            if UNUSED_EVENTS.contains(&class) {
+                Event::Ignored
+            } else {
+                Event::Unknown(name.into())
+            }
+        }
+    })
 }

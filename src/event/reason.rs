@@ -1,9 +1,11 @@
 //! Why a task or job ended, worded as the History Server words it.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::json::or_default;
-use super::{BlockManagerId, Text};
+use super::{BlockManagerId, Raw};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FailureKind {
@@ -22,16 +24,48 @@ pub enum EndReason {
     Resubmitted,
     Failure {
         kind: FailureKind,
-        text: String,
+        text: Raw,
         /// The executor that was lost, or that could not be fetched from.
-        blamed: Option<Text>,
+        blamed: Option<Raw>,
     },
 }
 
+impl EndReason {
+    /// Nearly every task's reason, exactly as it is logged.
+    pub(super) const SUCCESS: &[u8] = br#"{"Reason":"Success"}"#;
+
+    pub(super) fn parse(json: &[u8]) -> serde_json::Result<Self> {
+        if json == Self::SUCCESS {
+            return Ok(Self::Success);
+        }
+        let logged: LoggedReason = serde_json::from_slice(json)?;
+        let (kind, text) = match logged.reason.as_str() {
+            "Success" => return Ok(Self::Success),
+            "Resubmitted" => return Ok(Self::Resubmitted),
+            "ExceptionFailure" => (FailureKind::Exception, logged.exception()),
+            "FetchFailed" => (FailureKind::FetchFailed, logged.fetch_failure()),
+            "ExecutorLostFailure" => (FailureKind::ExecutorLost, logged.executor_loss()),
+            "TaskKilled" => (FailureKind::Killed, logged.kill()),
+            "TaskCommitDenied" => (FailureKind::CommitDenied, logged.denied_commit()),
+            "TaskResultLost" => (FailureKind::Other, RESULT_LOST.into()),
+            other => (FailureKind::Other, other.into()),
+        };
+        let fetched_from = logged.address.map(|address| address.executor);
+        Ok(Self::Failure {
+            kind,
+            text: text.into(),
+            blamed: logged.executor.or(fetched_from),
+        })
+    }
+}
+
+const RESULT_LOST: &str = "TaskResultLost (result lost from block manager)";
+
+/// The fields of every kind of `Task End Reason`.
 #[derive(Deserialize)]
-struct Logged {
+struct LoggedReason {
     #[serde(rename = "Reason")]
-    reason: Text,
+    reason: Raw,
     #[serde(rename = "Block Manager Address")]
     address: Option<BlockManagerId>,
     #[serde(rename = "Shuffle ID", default)]
@@ -43,17 +77,17 @@ struct Logged {
     #[serde(rename = "Reduce ID", default)]
     reduce: i64,
     #[serde(rename = "Message")]
-    message: Option<Text>,
+    message: Option<Raw>,
     #[serde(rename = "Class Name", default, deserialize_with = "or_default")]
-    class: Text,
+    class: Raw,
     #[serde(rename = "Description", default, deserialize_with = "or_default")]
-    description: Text,
+    description: Raw,
     #[serde(rename = "Stack Trace", default, deserialize_with = "or_default")]
     frames: Vec<Frame>,
     #[serde(rename = "Full Stack Trace")]
-    trace: Option<Text>,
+    trace: Option<Raw>,
     #[serde(rename = "Kill Reason")]
-    kill_reason: Option<Text>,
+    kill_reason: Option<Raw>,
     #[serde(rename = "Job ID")]
     job: Option<i64>,
     #[serde(rename = "Partition ID")]
@@ -61,136 +95,126 @@ struct Logged {
     #[serde(rename = "Attempt Number")]
     attempt: Option<i64>,
     #[serde(rename = "Executor ID")]
-    executor: Option<Text>,
+    executor: Option<Raw>,
     #[serde(rename = "Exit Caused By App")]
     caused_by_app: Option<bool>,
     #[serde(rename = "Loss Reason")]
-    loss_reason: Option<Text>,
+    loss_reason: Option<Raw>,
 }
 
-impl EndReason {
-    /// Nearly every task's reason, exactly as it is logged.
-    pub(super) const SUCCESS: &[u8] = br#"{"Reason":"Success"}"#;
+fn text_or<'a>(text: &'a Option<Raw>, when_absent: &'a str) -> &'a str {
+    text.as_ref().map_or(when_absent, Raw::as_str)
+}
 
-    pub(super) fn parse(json: &[u8]) -> serde_json::Result<Self> {
-        if json == Self::SUCCESS {
-            return Ok(Self::Success);
+impl LoggedReason {
+    fn exception(&self) -> String {
+        if let Some(trace) = &self.trace {
+            return trace.as_str().into();
         }
-        let end: Logged = serde_json::from_slice(json)?;
-        let or = |text: &Option<Text>, absent: &str| text.as_deref().unwrap_or(absent).to_owned();
-        let (kind, text) = match &*end.reason {
-            "Success" => return Ok(Self::Success),
-            "Resubmitted" => return Ok(Self::Resubmitted),
-            "ExceptionFailure" => {
-                let from_frames = || {
-                    let frames: Vec<_> = end
-                        .frames
-                        .iter()
-                        .map(|frame| format!("        {frame}"))
-                        .collect();
-                    format!("{}: {}\n{}", end.class, end.description, frames.join("\n"))
-                };
-                (
-                    FailureKind::Exception,
-                    end.trace.as_deref().map_or_else(from_frames, str::to_owned),
-                )
-            }
-            "FetchFailed" => {
-                let address = end.address.as_ref().map_or("null".into(), |address| {
-                    format!(
-                        "BlockManagerId({}, {}, {}, None)",
-                        address.executor, address.host, address.port
-                    )
-                });
-                let map_index = end
-                    .map_index
-                    .map_or("Unknown".into(), |index| index.to_string());
-                let (shuffle, map, reduce) = (end.shuffle, end.map, end.reduce);
-                let ids = format!(
-                    "shuffleId={shuffle}, mapIndex={map_index}, mapId={map}, reduceId={reduce}"
-                );
-                let message = or(&end.message, "Unknown reason");
-                (
-                    FailureKind::FetchFailed,
-                    format!("FetchFailed({address}, {ids}, message=\n{message}\n)"),
-                )
-            }
-            "ExecutorLostFailure" => {
-                let blame = if end.caused_by_app.unwrap_or(true) {
-                    "caused by one of"
-                } else {
-                    "unrelated to"
-                };
-                let why = end
-                    .loss_reason
-                    .as_ref()
-                    .map_or(String::new(), |reason| format!(" Reason: {reason}"));
-                let executor = or(&end.executor, "Unknown");
-                let text = format!(
-                    "ExecutorLostFailure (executor {executor} exited {blame} the running tasks){why}"
-                );
-                (FailureKind::ExecutorLost, text)
-            }
-            "TaskKilled" => (FailureKind::Killed, or(&end.kill_reason, "unknown reason")),
-            "TaskCommitDenied" => {
-                let [job, partition, attempt] =
-                    [end.job, end.partition, end.attempt].map(|id| id.unwrap_or(-1));
-                let ids = format!("job: {job}, partition: {partition}, attemptNumber: {attempt}");
-                (
-                    FailureKind::CommitDenied,
-                    format!("TaskCommitDenied (Driver denied task commit) for {ids}"),
-                )
-            }
-            "TaskResultLost" => (
-                FailureKind::Other,
-                "TaskResultLost (result lost from block manager)".into(),
+        let indented = |frame| format!("        {frame}");
+        let frames: Vec<_> = self.frames.iter().map(indented).collect();
+        let class = self.class.as_str();
+        let description = self.description.as_str();
+        format!("{class}: {description}\n{}", frames.join("\n"))
+    }
+
+    fn fetch_failure(&self) -> String {
+        let address = match &self.address {
+            Some(address) => format!(
+                "BlockManagerId({}, {}, {}, None)",
+                address.executor.as_str(),
+                address.host.as_str(),
+                address.port
             ),
-            other => (FailureKind::Other, other.into()),
+            None => "null".into(),
         };
-        Ok(Self::Failure {
-            kind,
-            text,
-            blamed: end.executor.or(end.address.map(|address| address.executor)),
-        })
+        let map_index = match self.map_index {
+            Some(index) => index.to_string(),
+            None => "Unknown".into(),
+        };
+        let ids = format!(
+            "shuffleId={}, mapIndex={map_index}, mapId={}, reduceId={}",
+            self.shuffle, self.map, self.reduce
+        );
+        let message = text_or(&self.message, "Unknown reason");
+        format!("FetchFailed({address}, {ids}, message=\n{message}\n)")
+    }
+
+    fn executor_loss(&self) -> String {
+        let executor = text_or(&self.executor, "Unknown");
+        let blame = if self.caused_by_app.unwrap_or(true) {
+            "caused by one of"
+        } else {
+            "unrelated to"
+        };
+        let reason = match &self.loss_reason {
+            Some(reason) => format!(" Reason: {}", reason.as_str()),
+            None => String::new(),
+        };
+        format!(
+            "ExecutorLostFailure (executor {executor} exited {blame} the running tasks){reason}"
+        )
+    }
+
+    fn kill(&self) -> String {
+        text_or(&self.kill_reason, "unknown reason").into()
+    }
+
+    fn denied_commit(&self) -> String {
+        let ids = format!(
+            "job: {}, partition: {}, attemptNumber: {}",
+            self.job.unwrap_or(-1),
+            self.partition.unwrap_or(-1),
+            self.attempt.unwrap_or(-1)
+        );
+        format!("TaskCommitDenied (Driver denied task commit) for {ids}")
     }
 }
 
+/// The exception with which a job failed.
 #[derive(Debug, PartialEq, Deserialize)]
 pub(super) struct Exception {
     #[serde(rename = "Message", default, deserialize_with = "or_default")]
-    message: Text,
+    message: Raw,
     #[serde(rename = "Stack Trace", default, deserialize_with = "or_default")]
     frames: Vec<Frame>,
 }
 
 impl Exception {
-    pub fn text(&self) -> String {
-        self.frames
-            .iter()
-            .fold(self.message.to_string(), |text, frame| {
-                text + &format!("\n\tat {frame}")
-            })
+    /// The message and the stack trace.
+    pub fn text(&self) -> Raw {
+        let mut text = self.message.as_str().to_owned();
+        for frame in &self.frames {
+            text.push_str(&format!("\n\tat {frame}"));
+        }
+        text.into()
     }
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
 struct Frame {
     #[serde(rename = "Declaring Class")]
-    class: Text,
+    class: Raw,
     #[serde(rename = "Method Name")]
-    method: Text,
+    method: Raw,
     #[serde(rename = "File Name")]
-    file: Option<Text>,
+    file: Option<Raw>,
     #[serde(rename = "Line Number", default)]
     line: i64,
 }
 
 /// As Java prints a stack frame.
-impl std::fmt::Display for Frame {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{}.{}", self.class, self.method)?;
-        match (&self.file, self.line) {
-            (_, -2) => write!(formatter, "(Native Method)"),
+impl fmt::Display for Frame {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        const NATIVE_METHOD: i64 = -2;
+        write!(
+            formatter,
+            "{}.{}",
+            self.class.as_str(),
+            self.method.as_str()
+        )?;
+        match (self.file.as_ref().map(Raw::as_str), self.line) {
+            (_, NATIVE_METHOD) => write!(formatter, "(Native Method)"),
             (Some(file), line @ 0..) => write!(formatter, "({file}:{line})"),
             (Some(file), _) => write!(formatter, "({file})"),
             (None, _) => write!(formatter, "(Unknown Source)"),

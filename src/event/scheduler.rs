@@ -4,10 +4,15 @@ use serde::Deserialize;
 
 use super::json::or_default;
 use super::reason::Exception;
-use super::{Accumulator, Properties, StorageLevel, Text};
+use super::{LoggedAccumulator, Properties, Raw, StorageLevel};
+use crate::limits::JSON_OBJECTS;
 
 /// A stage's id and attempt.
 pub type StageKey = (i32, i32);
+
+/// Before SPARK-42967, the stage attempt of a task that starts after its stage was cancelled. The
+/// task's end has the real one.
+pub const UNKNOWN_ATTEMPT: i32 = -1;
 
 #[derive(Debug, PartialEq, Deserialize)]
 pub struct JobStart {
@@ -33,7 +38,9 @@ impl JobStart {
                 details: "unknown".into(),
                 ..Default::default()
             };
-            self.stages = self.stage_ids.iter().map(unknown).collect();
+            // An id takes two bytes of the line, and would take hundreds here.
+            let ids = self.stage_ids.iter().take(JSON_OBJECTS);
+            self.stages = ids.map(unknown).collect();
         }
         self
     }
@@ -52,19 +59,21 @@ pub struct JobEnd {
 #[derive(Debug, PartialEq, Deserialize)]
 struct JobResult {
     #[serde(rename = "Result")]
-    result: Text,
+    result: Raw,
     #[serde(rename = "Exception")]
     exception: Option<Exception>,
 }
 
 impl JobEnd {
     /// The message and the driver's stack trace, if the job failed.
-    pub fn failure(&self) -> Option<String> {
+    pub fn failure(&self) -> Option<Raw> {
         let JobResult { result, exception } = &self.result;
-        (&**result != "JobSucceeded").then(|| {
-            exception
-                .as_ref()
-                .map_or(result.to_string(), Exception::text)
+        if result == "JobSucceeded" {
+            return None;
+        }
+        Some(match exception {
+            Some(exception) => exception.text(),
+            None => result.clone(),
         })
     }
 }
@@ -84,7 +93,7 @@ pub struct StageInfo {
     #[serde(rename = "Stage Attempt ID", default)]
     pub attempt: i32,
     #[serde(rename = "Stage Name", default, deserialize_with = "or_default")]
-    pub name: Text,
+    pub name: Raw,
     #[serde(rename = "Number of Tasks")]
     pub tasks: i32,
     #[serde(rename = "RDD Info", default)]
@@ -92,19 +101,19 @@ pub struct StageInfo {
     #[serde(rename = "Parent IDs", default)]
     pub parents: Vec<i32>,
     #[serde(rename = "Details", default, deserialize_with = "or_default")]
-    pub details: Text,
+    pub details: Raw,
     #[serde(rename = "Submission Time")]
     pub submitted: Option<i64>,
     #[serde(rename = "Completion Time")]
     pub completed: Option<i64>,
     #[serde(rename = "Failure Reason")]
-    pub failure: Option<Text>,
+    pub failure: Option<Raw>,
     #[serde(
         rename = "Accumulables",
         default,
         deserialize_with = "super::accumulator::from_user"
     )]
-    pub accumulators: Vec<Accumulator>,
+    pub accumulators: Vec<LoggedAccumulator>,
     #[serde(rename = "Resource Profile Id", default)]
     pub resource_profile: i32,
     #[serde(rename = "Shuffle Push Enabled", default)]
@@ -124,7 +133,7 @@ pub struct RddInfo {
     #[serde(rename = "RDD ID")]
     pub id: i32,
     #[serde(rename = "Name", default, deserialize_with = "or_default")]
-    pub name: Text,
+    pub name: Raw,
     #[serde(rename = "Storage Level", default)]
     pub level: StorageLevel,
     #[serde(rename = "Number of Partitions", default)]

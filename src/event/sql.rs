@@ -2,14 +2,13 @@
 
 use serde::{Deserialize, Deserializer};
 
-use super::json::{or_default, read_counting};
-use super::plan::{LoggedMetric, Plan, Tree};
-use super::{Pairs, Text};
+use super::json::{self, or_default};
+use super::plan::{FlatPlan, LoggedMetric, Plan, Tree};
+use super::{BadLine, Masked, Masker, Members, Raw, RawLine, bounds};
 
-fn flattened<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Plan<Text>, D::Error> {
-    Ok(Option::<Tree>::deserialize(deserializer)?
-        .map(|tree| tree.flatten().0)
-        .unwrap_or_default())
+fn flattened<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Plan<Raw>, D::Error> {
+    let tree = Option::<Tree>::deserialize(deserializer)?;
+    Ok(tree.map(|tree| tree.flatten().plan).unwrap_or_default())
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
@@ -17,15 +16,15 @@ fn flattened<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Plan<Text>, D
 pub struct SqlStart {
     pub execution_id: i64,
     pub root_execution_id: Option<i64>,
-    pub description: Option<Text>,
+    pub description: Option<Raw>,
     #[serde(default, deserialize_with = "or_default")]
-    pub details: Text,
+    pub details: Raw,
     #[serde(rename = "sparkPlanInfo", default, deserialize_with = "flattened")]
-    pub plan: Plan<Text>,
+    pub plan: Plan<Raw>,
     pub time: i64,
     #[serde(default, deserialize_with = "or_default")]
-    pub modified_configs: Pairs,
-    pub query_id: Option<Text>,
+    pub modified_configs: Members,
+    pub query_id: Option<Raw>,
 }
 
 /// Adaptive execution's new plan, or only more metrics for the one in force.
@@ -34,7 +33,7 @@ pub struct SqlStart {
 pub struct SqlUpdate {
     pub execution_id: i64,
     #[serde(rename = "sparkPlanInfo", default, deserialize_with = "flattened")]
-    pub plan: Plan<Text>,
+    pub plan: Plan<Raw>,
     #[serde(default)]
     pub sql_plan_metrics: Vec<LoggedMetric>,
 }
@@ -45,7 +44,7 @@ pub struct SqlEnd {
     pub execution_id: i64,
     pub time: i64,
     /// Empty for success, and absent before Spark 3.4.
-    pub error_message: Option<Text>,
+    pub error_message: Option<Raw>,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
@@ -60,29 +59,34 @@ pub struct DriverUpdates {
 #[derive(Default)]
 pub struct PlanDetails {
     pub text: String,
-    pub plan: Plan<Text>,
+    pub plan: Plan<Masked>,
     /// For each operator.
     pub descriptions: Vec<String>,
 }
 
 impl PlanDetails {
-    pub fn parse(line: &[u8]) -> serde_json::Result<Self> {
+    pub fn parse(line: RawLine, masker: &Masker) -> Result<Self, BadLine> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Logged {
             #[serde(default, deserialize_with = "or_default")]
-            physical_plan_description: Text,
+            physical_plan_description: Raw,
             spark_plan_info: Option<Tree>,
         }
-        let logged: Logged = read_counting(super::parse::trimmed(line), &[], &mut 0)?;
-        let (plan, descriptions) = logged
+
+        bounds::check(line.json(), 0)?;
+        let logged: Logged = json::read(line.json())?;
+        let FlatPlan { plan, descriptions } = logged
             .spark_plan_info
             .map(Tree::flatten)
             .unwrap_or_default();
         Ok(Self {
-            text: logged.physical_plan_description.0.into(),
-            plan,
-            descriptions: descriptions.into_iter().map(|text| text.0.into()).collect(),
+            text: masker.text(&logged.physical_plan_description).into(),
+            plan: plan.map(0, |name| masker.text(name)),
+            descriptions: descriptions
+                .iter()
+                .map(|text| masker.text(text).into())
+                .collect(),
         })
     }
 }

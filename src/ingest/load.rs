@@ -1,16 +1,22 @@
 //! Loads a log into a snapshot, going on from the cache or from its own last read where it can.
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 
-use super::digest::{Batch, Digest};
-use super::verify::{Standing, standing};
-use super::{Lines, Options, Problem, Progress, Snapshot, read};
-use crate::cache::{Cache, Kind};
-use crate::event::Parser;
+use super::fold_state::{FoldState, ParsedLines};
+use super::freshness::{Freshness, FreshnessCheck};
+use super::index::{Index, IndexFile};
+use super::{Options, Problem, Progress, Snapshot, read};
+use crate::cache::Cache;
+use crate::event::{Lines, Masker, Parser};
 use crate::layout::Log;
-use crate::model::Fold;
 use crate::units;
+
+/// How much of a file that has grown is compared with what was read, when it is opened.
+const OPENING_BUDGET: u64 = 256 << 20;
+/// The same at each look while it is followed.
+const FOLLOWING_BUDGET: u64 = 4 << 20;
+/// Roughly how many times faster bytes are compared than text is read.
+const COMPARISON_SPEEDUP: u64 = 64;
 
 /// Bytes read, of a total that is 0 for a pipe.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -27,15 +33,11 @@ impl Share {
 
 impl std::fmt::Display for Share {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self.fraction() {
-            Some(fraction) => write!(
-                formatter,
-                "{:.0}% of {}",
-                fraction * 100.0,
-                units::bytes(self.total as i64)
-            ),
-            None => formatter.write_str(&units::bytes(self.read as i64)),
-        }
+        let Some(fraction) = self.fraction() else {
+            return formatter.write_str(&units::bytes(self.read as i64));
+        };
+        let total = units::bytes(self.total as i64);
+        write!(formatter, "{:.0}% of {total}", fraction * 100.0)
     }
 }
 
@@ -43,32 +45,25 @@ impl std::fmt::Display for Share {
 pub struct Watch<'a> {
     log: &'a Log,
     progress: &'a Progress,
-    digest: &'a Digest,
+    state: &'a FoldState,
 }
 
 impl Watch<'_> {
     pub fn share(&self) -> Share {
+        let sizes = self
+            .log
+            .segments
+            .iter()
+            .map(|segment| segment.file.meta.size);
         Share {
             read: self.progress.bytes_read(),
-            total: self
-                .log
-                .segments
-                .iter()
-                .map(|segment| segment.file.meta.size)
-                .sum(),
+            total: sizes.sum(),
         }
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot::new(self.log, self.progress.clone(), self.digest.clone(), true)
+        Snapshot::partial(self.log, self.progress.clone(), self.state.clone())
     }
-}
-
-/// What is kept in the cache.
-#[derive(Clone, Default, Serialize, Deserialize)]
-struct Index {
-    progress: Progress,
-    digest: Digest,
 }
 
 /// Enough of a read's progress to tell that it has moved.
@@ -77,203 +72,221 @@ struct Extent {
     files: usize,
     text_bytes: u64,
     gaps: usize,
-    cut: bool,
+    is_cut: bool,
 }
 
 impl Extent {
-    fn of(Progress { files, .. }: &Progress) -> Self {
+    fn of(progress: &Progress) -> Self {
         Self {
-            files: files.len(),
-            text_bytes: files.iter().map(|file| file.text_bytes).sum(),
-            gaps: files.iter().map(|file| file.gaps.len()).sum(),
-            cut: files.last().is_some_and(|file| file.cut),
+            files: progress.files.len(),
+            text_bytes: progress.text_bytes(),
+            gaps: progress.files.iter().map(|file| file.gaps.len()).sum(),
+            is_cut: progress.files.last().is_some_and(|file| file.cut),
         }
     }
 }
 
-/// How much of a file that has grown is compared with what was read: when it is opened, and at each look while it is
-/// followed.
-const OPENING_BUDGET: u64 = 256 << 20;
-const FOLLOWING_BUDGET: u64 = 4 << 20;
+/// How an attempt to reach the end of the log went.
+#[derive(Clone, Copy, PartialEq)]
+enum CatchUp {
+    NothingNew,
+    ReadMore,
+    Cancelled,
+}
 
 /// Reads a log, and later only what has changed in it.
 pub struct Loader {
     log: Log,
     options: Options,
-    cache: Option<(Cache, Vec<u8>)>,
+    index_file: Option<IndexFile>,
+    /// Only a read that reached the end leaves one.
     index: Option<Index>,
     has_looked: bool,
-    /// Says which file lost bytes that had been read.
-    shrunk: Option<String>,
-    stored_bytes: u64,
+    /// The name of a file that lost bytes which had been read.
+    shrunk_file: Option<String>,
     /// Roughly, the bytes of work that storing the index again would save the next reader.
     unstored_work: u64,
 }
 
 impl Loader {
-    pub fn new(log: Log, options: Options, cache: Option<Cache>) -> Self {
-        let cache = cache.filter(|_| !options.reveal).zip(log.address());
-        let options = Options {
-            fingerprint: options.fingerprint || cache.is_some(),
-            ..options
+    pub fn new(log: Log, mut options: Options, cache: Option<Cache>) -> Self {
+        let index_file = match cache {
+            Some(cache) if !options.reveal => IndexFile::of(&log, cache),
+            _ => None,
         };
+        options.fingerprint |= index_file.is_some();
         Self {
             log,
             options,
-            cache,
+            index_file,
             index: None,
             has_looked: false,
-            shrunk: None,
-            stored_bytes: 0,
+            shrunk_file: None,
             unstored_work: 0,
         }
     }
 
-    /// Reads to the end, calling `watch` every few hundred lines. Returns `None` if that returns false.
+    /// Reads to the end, calling `watch` every few hundred lines. Returns `None` if that returns
+    /// false.
     pub fn load(mut self, watch: impl FnMut(Watch) -> bool + Send) -> Result<Option<Snapshot>> {
-        let finished = self.catch_up(watch)?.is_some();
+        self.catch_up(watch)?;
         self.store();
-        let Index { progress, digest } = self.index.unwrap_or_default();
-        Ok(finished.then(|| Snapshot::new(&self.log, progress, digest, false)))
+        let snapshot = |index: Index| Snapshot::whole(&self.log, index.progress, index.state);
+        Ok(self.index.map(snapshot))
     }
 
-    /// Like [`Loader::load`], but keeps its place. After the first call it looks at the files again, and returns
-    /// `None` also where nothing has changed. Needs [`Options::fingerprint`].
+    /// Like [`Loader::load`], but keeps its place. After the first call it looks at the files
+    /// again, and returns `None` also where nothing has changed. Needs [`Options::fingerprint`].
     pub fn follow(&mut self, watch: impl FnMut(Watch) -> bool + Send) -> Result<Option<Snapshot>> {
-        let outline = |log: &Log| {
-            (
-                log.root.show(),
-                log.in_progress,
-                log.size(),
-                log.superseded.len(),
-                log.missing.clone(),
-            )
+        let had_index = self.index.is_some();
+        let mut have_files_changed = !had_index;
+        if self.has_looked {
+            let log = self.log.refreshed()?;
+            have_files_changed |= !looks_the_same(&self.log, &log);
+            self.log = log;
+        }
+        self.has_looked = true;
+        if let Some(name) = self.find_shrunk_file() {
+            self.shrunk_file = Some(name);
+        }
+        let has_changed = match self.catch_up(watch)? {
+            CatchUp::NothingNew => have_files_changed,
+            CatchUp::ReadMore => true,
+            CatchUp::Cancelled => false,
         };
-        let before = self.index.is_some().then(|| outline(&self.log));
-        if std::mem::replace(&mut self.has_looked, true) {
-            self.log = self.log.refreshed()?;
+        if !has_changed {
+            return Ok(None);
         }
-        let read = self
-            .index
-            .iter()
-            .flat_map(|index| &index.progress.files)
-            .next_back();
-        let now = self.log.segments.iter().find(|segment| {
-            read.is_some_and(|read| {
-                read.meta.identity.is_some() && read.meta.identity == segment.file.meta.identity
-            })
-        });
-        if let Some(segment) = now.filter(|now| {
-            read.is_some_and(|read| now.file.meta.size < read.bytes_read()) && !now.compact
-        }) {
-            self.shrunk = Some(format!(
-                "{} shrank while it was followed, so it was read again from its start",
-                segment.file.name()
-            ));
-        }
-        let changed = self
-            .catch_up(watch)?
-            .is_some_and(|grew| grew || before != Some(outline(&self.log)));
-        Ok(changed
-            .then(|| self.snapshot())
-            .flatten()
-            .map(|snapshot| Snapshot {
-                has_grown: before.is_some(),
-                ..snapshot
-            }))
+        Ok(self.snapshot().map(|snapshot| Snapshot {
+            has_grown: had_index,
+            ..snapshot
+        }))
+    }
+
+    /// The name of the file that was read last, if it is now shorter than what was read.
+    fn find_shrunk_file(&self) -> Option<String> {
+        let last_read = self.index.as_ref()?.progress.files.last()?;
+        let identity = last_read.meta.identity?;
+        let mut segments = self.log.segments.iter();
+        let now = segments.find(|segment| segment.file.meta.identity == Some(identity))?;
+        let has_shrunk = now.file.meta.size < last_read.bytes_read() && !now.compact;
+        has_shrunk.then(|| now.file.name().into())
     }
 
     /// The log as of the last whole read.
     pub fn snapshot(&self) -> Option<Snapshot> {
-        let Index { progress, digest } = self.index.clone()?;
-        let mut snapshot = Snapshot::new(&self.log, progress, digest, false);
-        snapshot.problems.splice(
-            ..0,
-            self.shrunk.clone().map(|message| Problem {
+        let index = self.index.clone()?;
+        let mut snapshot = Snapshot::whole(&self.log, index.progress, index.state);
+        if let Some(name) = &self.shrunk_file {
+            let problem = Problem {
                 is_damage: true,
-                message,
-            }),
-        );
+                message: format!(
+                    "{name} shrank while it was followed, so it was read again from its start"
+                ),
+            };
+            snapshot.problems.insert(0, problem);
+        }
         Some(snapshot)
     }
 
     /// Writes the index to the cache, unless that would cost more than it saves.
     pub fn store(&mut self) {
-        if let (Some((cache, key)), Some(index)) = (&self.cache, &self.index)
-            && self.unstored_work > self.stored_bytes
+        if let (Some(file), Some(index)) = (&mut self.index_file, &self.index)
+            && self.unstored_work > file.size()
         {
-            self.stored_bytes = cache
-                .store(Kind::Index, key, index)
-                .unwrap_or(self.stored_bytes);
+            file.store(index);
             self.unstored_work = 0;
         }
     }
 
-    /// Says whether anything new was read, or `None` if `watch` stopped it. Only a whole read leaves an index.
-    fn catch_up(&mut self, mut watch: impl FnMut(Watch) -> bool + Send) -> Result<Option<bool>> {
-        let budget = if self.index.is_some() {
-            FOLLOWING_BUDGET
+    fn catch_up(&mut self, mut watch: impl FnMut(Watch) -> bool + Send) -> Result<CatchUp> {
+        let resumed = if let Some(index) = self.index.take() {
+            self.resume(index, FOLLOWING_BUDGET, &mut watch)?
+        } else if let Some(index) = self.index_file.as_mut().and_then(IndexFile::load) {
+            self.resume(index, OPENING_BUDGET, &mut watch)?
         } else {
-            OPENING_BUDGET
+            None
         };
-        let earlier = self.index.take().or_else(|| {
-            let (index, size) = self
-                .cache
-                .as_ref()
-                .and_then(|(cache, key)| cache.load(Kind::Index, key))?;
-            self.stored_bytes = size;
-            Some(index)
-        });
-        if let Some(mut index) = earlier {
-            let (before, mut compared) = (Extent::of(&index.progress), 0);
-            let standing = standing(&self.log, &index.progress, budget, &mut compared);
-            if standing == Standing::Behind && !self.read(&mut index, &mut watch)? {
-                return Ok(None);
-            }
-            let after = Extent::of(&index.progress);
-            // What can be saved of a damaged block depends on where the read began, so damage is read from the start.
-            if standing != Standing::Stale && after.gaps == before.gaps {
-                for (file, segment) in index.progress.files.iter_mut().zip(&self.log.segments) {
-                    file.meta.clone_from(&segment.file.meta);
-                }
-                self.unstored_work += after.text_bytes - before.text_bytes + compared / 64;
-                self.index = Some(index);
-                return Ok(Some(after != before));
-            }
+        if let Some(resumed) = resumed {
+            return Ok(resumed);
         }
-        let mut index = Index::default();
-        index.digest.fold = Fold::new(self.options.reveal);
-        let whole = self.read(&mut index, &mut watch)?;
-        (self.index, self.stored_bytes, self.unstored_work) = (whole.then_some(index), 0, 1);
-        Ok(whole.then_some(true))
+
+        let mut index = Index::new(Masker::new(self.options.reveal));
+        if !self.read(&mut index, &mut watch)? {
+            return Ok(CatchUp::Cancelled);
+        }
+        self.index = Some(index);
+        // Whatever the cache holds is of no use any more.
+        self.unstored_work = u64::MAX;
+        Ok(CatchUp::ReadMore)
     }
 
-    /// Says whether `watch` let it reach the end.
+    /// Goes on from an earlier read. `None` if the log has to be read from its start.
+    fn resume(
+        &mut self,
+        mut index: Index,
+        budget: u64,
+        watch: &mut (impl FnMut(Watch) -> bool + Send),
+    ) -> Result<Option<CatchUp>> {
+        let before = Extent::of(&index.progress);
+        let mut check = FreshnessCheck::new(budget);
+        let freshness = check.run(&self.log, &index.progress);
+        if freshness == Freshness::Stale || !index.restore_open_line(&self.log) {
+            return Ok(None);
+        }
+        if freshness == Freshness::Behind && !self.read(&mut index, watch)? {
+            return Ok(Some(CatchUp::Cancelled));
+        }
+        let after = Extent::of(&index.progress);
+        // What can be saved of a damaged block depends on where the read began.
+        if after.gaps != before.gaps {
+            return Ok(None);
+        }
+        for (file, segment) in index.progress.files.iter_mut().zip(&self.log.segments) {
+            file.meta.clone_from(&segment.file.meta);
+        }
+        self.index = Some(index);
+        let work = after.text_bytes - before.text_bytes + check.compared_bytes / COMPARISON_SPEEDUP;
+        self.unstored_work = self.unstored_work.saturating_add(work);
+        Ok(Some(if after == before {
+            CatchUp::NothingNew
+        } else {
+            CatchUp::ReadMore
+        }))
+    }
+
+    /// Returns false if `watch` did not let it reach the end.
     fn read(
         &self,
-        Index { progress, digest }: &mut Index,
+        index: &mut Index,
         watch: &mut (impl FnMut(Watch) -> bool + Send),
     ) -> Result<bool> {
-        let (log, mut wanted) = (&self.log, true);
+        let log = &self.log;
         let new_worker = || {
             let mut parser = Parser::default();
-            move |lines: &mut Lines| Batch::parse(&mut parser, lines)
+            move |lines: &mut Lines| ParsedLines::parse(&mut parser, lines)
         };
-        read(
-            log,
-            progress,
-            self.options,
-            new_worker,
-            |batch, progress| {
-                digest.absorb(batch, progress);
-                wanted = watch(Watch {
-                    log,
-                    progress,
-                    digest,
-                });
-                wanted
-            },
-        )?;
-        Ok(wanted)
+        let mut is_wanted = true;
+        let state = &mut index.state;
+        let apply = |parsed, progress: &Progress| {
+            state.apply(parsed, progress);
+            is_wanted = watch(Watch {
+                log,
+                progress,
+                state,
+            });
+            is_wanted
+        };
+        read(log, &mut index.progress, self.options, new_worker, apply)?;
+        Ok(is_wanted)
     }
+}
+
+/// Whether two looks at a log agree in all that a snapshot shows of its files.
+fn looks_the_same(before: &Log, now: &Log) -> bool {
+    before.root.show() == now.root.show()
+        && before.in_progress == now.in_progress
+        && before.size() == now.size()
+        && before.superseded.len() == now.superseded.len()
+        && before.missing == now.missing
 }

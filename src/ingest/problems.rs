@@ -6,7 +6,7 @@ use super::{Progress, Snapshot};
 use crate::event::BadLine;
 use crate::layout::names::DATABRICKS_NEWEST;
 use crate::layout::{Form, Log};
-use crate::model::Status;
+use crate::model::{Job, Status};
 use crate::units::{Zone, count, plural};
 
 /// Gaps are described up to this many a file.
@@ -119,12 +119,14 @@ fn line_problems(snapshot: &Snapshot, problems: &mut Vec<Problem>) {
     let mut expected_rollover = 0;
     for (tally, segment) in snapshot.tally.files.iter().zip(&snapshot.log.segments) {
         let name = segment.file.name();
-        let described = tally.described_bad_lines.iter();
-        problems.extend(
-            described
-                .map(|(line, why)| damage(format!("{name}, line {line} was passed over: {why}"))),
-        );
-        if let more @ 1.. = tally.bad_lines - tally.described_bad_lines.len() as u64 {
+        let described = tally.first_bad_lines.iter();
+        problems.extend(described.map(|line| {
+            damage(format!(
+                "{name}, line {} was passed over: {}",
+                line.number, line.reason
+            ))
+        }));
+        if let more @ 1.. = tally.bad_lines - tally.first_bad_lines.len() as u64 {
             problems.push(damage(format!(
                 "{name} has {} that could not be read",
                 plural(more, "more line")
@@ -149,8 +151,7 @@ fn line_problems(snapshot: &Snapshot, problems: &mut Vec<Problem>) {
     ) {
         let (name, line) = (snapshot.log.segments[position].file.name(), file.lines + 1);
         match bad {
-            BadLine::Cut | BadLine::Invalid(_)
-                if file.cut || may_be_open(&snapshot.log, position) => {}
+            _ if bad.may_be_cut() && (file.cut || may_be_open(&snapshot.log, position)) => {}
             BadLine::Cut => {
                 problems.push(damage(format!("{name} is cut short inside line {line}")))
             }
@@ -242,15 +243,14 @@ fn event_problems(snapshot: &Snapshot, explained: bool, problems: &mut Vec<Probl
         (app.unmatched.task_ends, "task", "ended with no start"),
     ];
     let mut signs = Vec::new();
-    for ((number, line), noun, what) in unmatched
-        .into_iter()
-        .filter_map(|(found, noun, what)| Some((found?, noun, what)))
-    {
-        signs.push(format!(
-            "{} {what} (first at {})",
-            plural(number, noun),
-            snapshot.show_line(line)
-        ));
+    for (found, noun, what) in unmatched {
+        if found.count > 0 {
+            let line = snapshot.show_line(found.first_line);
+            signs.push(format!(
+                "{} {what} (first at {line})",
+                plural(found.count, noun)
+            ));
+        }
     }
     // A stage with another attempt may have had some of its partitions done by that one.
     let mut short = app.stages.iter().filter(|stage| {
@@ -272,10 +272,28 @@ fn event_problems(snapshot: &Snapshot, explained: bool, problems: &mut Vec<Probl
             first.id
         ));
     }
-    let mut unended = app
+    // A job's end is logged right after that of its last stage. Any other job that is running when
+    // the application ends was cut off by that.
+    let has_done_its_work = |job: &Job| {
+        let last_stage = app.stages_of(job).next_back();
+        last_stage.is_none_or(|stage| {
+            stage.status == Status::Succeeded
+                || (stage.has_run() && stage.tasks.indices >= stage.planned_tasks)
+        })
+    };
+    let (unended, cut_off): (Vec<_>, Vec<_>) = app
         .jobs
         .iter()
-        .filter(|job| job.status == Status::Running && app.end.is_some());
+        .filter(|job| job.status == Status::Running && app.end.is_some())
+        .partition(|job| has_done_its_work(job));
+    if let Some(first) = cut_off.first() {
+        problems.push(notice(format!(
+            "the application ended with {} running (first job {}), so the numbers stop in mid-job",
+            plural(cut_off.len(), "job"),
+            first.id
+        )));
+    }
+    let mut unended = unended.into_iter();
     if let Some(first) = unended.next() {
         signs.push(format!(
             "{} never ended (first job {})",

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::open_line::OpenLine;
 use crate::codec::Codec;
 use crate::source::Meta;
 
@@ -61,15 +62,11 @@ impl FileProgress {
 }
 
 /// Lines are numbered from 0 through the whole log, blank and bad ones included.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Progress {
     /// One for each segment that has been begun.
     pub files: Vec<FileProgress>,
-    /// The start of a line whose end has not been read.
-    #[serde(with = "serde_bytes")]
-    pub open_line: Vec<u8>,
-    /// The length so far of an open line that is over the limit, and so is not kept.
-    pub(super) overlong: u64,
+    pub open_line: OpenLine,
 }
 
 impl Progress {
@@ -82,6 +79,10 @@ impl Progress {
 
     pub fn bytes_read(&self) -> u64 {
         self.files.iter().map(FileProgress::bytes_read).sum()
+    }
+
+    pub fn text_bytes(&self) -> u64 {
+        self.files.iter().map(|file| file.text_bytes).sum()
     }
 
     /// The position of the file that holds a line, and the line's number in it, from 1.

@@ -1,23 +1,23 @@
-//! Finds lines of the raw log, at the speed of decoding it.
-
-use std::borrow::Cow;
+//! Finds lines of the log, at the speed of decoding it.
 
 use anyhow::Result;
-use memchr::memmem::Finder;
 
-use super::{Lines, Options, Progress, read};
-use crate::event::{Parser, event_name};
+use super::{Options, Progress, read};
+use crate::event::{Event, Lines, Masker, Parser, RawLine, Words};
 use crate::layout::Log;
-use crate::secrets;
 
 /// What a line has to have. Case is ignored.
-#[derive(Default)]
 pub struct Search {
     /// Its event's name holds one of these, if there are any.
     types: Vec<String>,
-    /// It holds all of these.
-    words: Vec<Finder<'static>>,
-    reveal: bool,
+    words: Words,
+    masker: Masker,
+}
+
+/// What was made of a line that a search has found.
+pub struct Match<T> {
+    pub line: u64,
+    pub value: T,
 }
 
 /// A line as it may be shown.
@@ -31,51 +31,31 @@ pub struct RawEvent {
 }
 
 impl RawEvent {
-    /// Keeps at most `longest` bytes of the text.
-    pub fn new(
-        parser: &mut Parser,
-        number: u64,
-        line: &[u8],
-        reveal: bool,
-        longest: usize,
-    ) -> Self {
-        let line = line.trim_ascii_end();
-        // Masking needs to see past the cut, since a secret may be known by what follows it.
-        let text = String::from_utf8_lossy(&line[..line.len().min(longest.saturating_add(4096))]);
-        let text = if reveal {
-            Cow::Borrowed(&*text)
-        } else {
-            secrets::mask_event(&text)
-        };
+    /// Keeps at most `longest` bytes of the text. A worker does not know the line's number, so that
+    /// is added by [`RawEvent::at`].
+    pub fn new(parser: &mut Parser, line: RawLine, masker: &Masker, longest: usize) -> Self {
+        let event = parser.parse(line).ok().flatten();
         Self {
-            line: number,
-            name: event_name(line).map_or(String::new(), Cow::into_owned),
-            time: parser
-                .parse(line)
-                .ok()
-                .flatten()
-                .and_then(|event| event.time()),
-            size: line.len(),
-            text: text[..text.floor_char_boundary(longest)]
-                .trim_start_matches('\u{feff}')
-                .into(),
+            line: 0,
+            name: line.event_name().unwrap_or_default().into_owned(),
+            time: event.and_then(|event| event.time()),
+            size: line.text_size(),
+            text: masker.line(line, longest).into(),
         }
+    }
+
+    pub fn at(self, line: u64) -> Self {
+        Self { line, ..self }
     }
 }
 
 impl Search {
-    pub fn new(types: &[impl AsRef<str>], words: &[impl AsRef<str>], reveal: bool) -> Self {
-        let words = words
-            .iter()
-            .map(|word| Finder::new(&word.as_ref().to_ascii_lowercase()).into_owned())
-            .collect();
+    pub fn new(types: &[impl AsRef<str>], words: &[impl AsRef<str>], masker: Masker) -> Self {
+        let types = types.iter().map(|name| name.as_ref().to_ascii_lowercase());
         Self {
-            types: types
-                .iter()
-                .map(|name| name.as_ref().to_ascii_lowercase())
-                .collect(),
-            words,
-            reveal,
+            types: types.collect(),
+            words: Words::new(words),
+            masker,
         }
     }
 
@@ -83,64 +63,93 @@ impl Search {
         self.types.is_empty() && self.words.is_empty()
     }
 
-    fn accepts(&self, line: &[u8], lower: &mut Vec<u8>) -> bool {
-        let mut has_words = |text: &[u8]| {
-            lower.clear();
-            lower.extend(text.iter().map(u8::to_ascii_lowercase));
-            self.words.iter().all(|word| word.find(lower).is_some())
-        };
-        let of_type = |name: Cow<str>| {
-            self.types
-                .iter()
-                .any(|wanted| name.to_ascii_lowercase().contains(wanted))
-        };
-        !line.trim_ascii().is_empty()
-            && (self.types.is_empty() || event_name(line).is_ok_and(of_type))
-            // What is masked cannot be found, or a secret could be guessed a letter at a time.
-            && (self.words.is_empty() || (has_words(line) && (self.reveal || has_words(secrets::mask_event(&String::from_utf8_lossy(line)).as_bytes()))))
+    fn has_wanted_type(&self, line: RawLine) -> bool {
+        if self.types.is_empty() {
+            return true;
+        }
+        let name = line.event_name().unwrap_or_default().to_ascii_lowercase();
+        !name.is_empty() && self.types.iter().any(|wanted| name.contains(wanted))
     }
 
-    /// Calls `take` in order with what `make` gives for each line found, and the line's number, until it returns false.
+    /// Calls `take`, in order and until it returns false, with what `make` gives for the lines that
+    /// are found.
     pub fn run<T: Send>(
         &self,
         log: &Log,
-        make: impl Fn(&mut Parser, &[u8]) -> T + Sync,
-        mut take: impl FnMut(Vec<(u64, T)>) -> bool + Send,
+        make: impl Fn(&mut Parser, RawLine) -> T + Sync,
+        mut take: impl FnMut(Vec<Match<T>>) -> bool + Send,
     ) -> Result<Progress> {
         let new_worker = || {
-            let (mut parser, mut lower, make) = (Parser::default(), Vec::new(), &make);
+            let mut parser = Parser::default();
+            let mut buffer = Vec::new();
+            let make = &make;
             move |lines: &mut Lines| {
-                lines
-                    .filter(|(_, line)| self.accepts(line, &mut lower))
-                    .map(|(number, line)| (number, make(&mut parser, line)))
-                    .collect::<Vec<_>>()
+                let mut matches = Vec::new();
+                for numbered in lines {
+                    let line = numbered.line;
+                    if !line.is_blank()
+                        && self.has_wanted_type(line)
+                        && self.words.are_in(line, &self.masker, &mut buffer)
+                    {
+                        matches.push(Match {
+                            line: numbered.number,
+                            value: make(&mut parser, line),
+                        });
+                    }
+                }
+                matches
             }
         };
-        let (mut progress, mut wanted) = (Progress::default(), true);
-        let mut numbered = |found: Vec<(u64, T)>, before: &Progress| {
-            wanted = wanted
-                && take(
-                    found
-                        .into_iter()
-                        .map(|(number, made)| (before.lines() + number, made))
-                        .collect(),
-                );
-            wanted
+        let mut is_wanted = true;
+        let mut number_and_take = |mut matches: Vec<Match<T>>, before: &Progress| {
+            for found in &mut matches {
+                found.line += before.lines();
+            }
+            is_wanted = is_wanted && take(matches);
+            is_wanted
         };
+        let options = Options {
+            backlog: 16,
+            ..Options::default()
+        };
+        let mut progress = Progress::default();
         read(
             log,
             &mut progress,
-            Options {
-                backlog: 16,
-                ..Options::default()
-            },
+            options,
             new_worker,
-            &mut numbered,
+            &mut number_and_take,
         )?;
-        numbered(
-            new_worker()(&mut Lines::new(&progress.open_line)),
-            &progress,
-        );
+        number_and_take(new_worker()(&mut progress.open_line.lines()), &progress);
         Ok(progress)
     }
+}
+
+/// The masker for a reader that builds no model. It reads the head of the log, where the
+/// environment says what else is secret.
+pub fn masker_for(log: &Log, reveal: bool) -> Result<Masker> {
+    /// The environment comes before any job, and is never near this far in.
+    const HEAD_TEXT_BYTES: u64 = 16 << 20;
+    let mut masker = Masker::new(reveal);
+    let new_worker = || {
+        |lines: &mut Lines| {
+            let line = lines.map(|numbered| numbered.line).find(|line| {
+                let name = line.event_name().unwrap_or_default();
+                name == "SparkListenerEnvironmentUpdate" || name == "SparkListenerJobStart"
+            })?;
+            Parser::default().parse(line).ok()?
+        }
+    };
+    let options = Options {
+        threads: 1,
+        ..Options::default()
+    };
+    let learn = |event: Option<Event>, progress: &Progress| {
+        if let Some(Event::Environment(environment)) = &event {
+            masker.learn(environment);
+        }
+        event.is_none() && progress.text_bytes() < HEAD_TEXT_BYTES
+    };
+    read(log, &mut Progress::default(), options, new_worker, learn)?;
+    Ok(masker)
 }

@@ -1,8 +1,8 @@
 //! A log as it stood at one moment. Everything that is shown is drawn from one of these.
 
-use super::digest::{Batch, Digest, Tally};
-use super::{Lines, Problem, Progress, problems};
-use crate::event::{BadLine, Parser};
+use super::fold_state::{FoldState, ParsedLines, Tally};
+use super::{Problem, Progress, problems};
+use crate::event::{BadLine, Masker, Parser};
 use crate::layout::Log;
 use crate::model::Application;
 
@@ -22,35 +22,45 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub(super) fn new(log: &Log, progress: Progress, mut digest: Digest, partial: bool) -> Self {
-        let mut bad_last_line = None;
-        if !partial {
-            // It counts if it is whole, but only in this copy of the fold: the file may still grow.
-            let last = Batch::parse(&mut Parser::default(), &mut Lines::new(&progress.open_line));
-            bad_last_line = last.fault().cloned();
-            if bad_last_line.is_none() {
-                digest.absorb(last, &progress);
-            }
-        }
-        let Digest { fold, mut tally } = digest;
+    /// Of a read that is under way.
+    pub(super) fn partial(log: &Log, progress: Progress, state: FoldState) -> Self {
+        let mut tally = state.tally;
         tally
             .files
             .resize_with(progress.files.len(), Default::default);
-        let (log, app) = (log.clone(), fold.finish());
-        let mut snapshot = Self {
-            log,
-            app,
+        Self {
+            log: log.clone(),
+            app: state.fold.finish(),
             progress,
             tally,
             problems: Vec::new(),
-            partial,
+            partial: true,
             has_grown: false,
-            bad_last_line,
-        };
-        if !partial {
-            snapshot.problems = problems::all(&snapshot);
+            bad_last_line: None,
         }
+    }
+
+    /// Of a read that has reached the end.
+    pub(super) fn whole(log: &Log, progress: Progress, mut state: FoldState) -> Self {
+        // A last line without a line end counts if it parses. It counts only in this copy of the
+        // fold, since the file may still grow.
+        let last_line = ParsedLines::parse(&mut Parser::default(), &mut progress.open_line.lines());
+        let bad_last_line = last_line.first_error().cloned();
+        if bad_last_line.is_none() {
+            state.apply(last_line, &progress);
+        }
+        let mut snapshot = Self {
+            partial: false,
+            bad_last_line,
+            ..Self::partial(log, progress, state)
+        };
+        snapshot.problems = problems::all(&snapshot);
         snapshot
+    }
+
+    /// For text that is read again from the log.
+    pub fn masker(&self) -> &Masker {
+        self.app.strings.masker()
     }
 
     pub fn is_damaged(&self) -> bool {
@@ -80,7 +90,7 @@ impl Snapshot {
     }
 
     pub fn text_bytes(&self) -> u64 {
-        self.progress.files.iter().map(|file| file.text_bytes).sum()
+        self.progress.text_bytes()
     }
 
     /// The codecs of its files, each once.

@@ -3,7 +3,9 @@
 
 use anyhow::{Result, bail};
 
-use super::{Lines, Options, Problem, Progress, Standing, file_problems, read, standing};
+use super::freshness::{Freshness, FreshnessCheck};
+use super::{Options, Problem, Progress, file_problems, read};
+use crate::event::Lines;
 use crate::layout::{Form, Log};
 
 const COMPARED_BYTES: u64 = 4 << 20;
@@ -44,7 +46,8 @@ impl Tail {
         }
         self.is_behind = false;
         let looks_for_end = self.options.fingerprint && self.log.in_progress.is_none();
-        let new_worker = || |lines: &mut Lines| lines.rest().to_vec();
+        #[expect(clippy::disallowed_methods, reason = "`cat` prints a log as it is")]
+        let new_worker = || |lines: &mut Lines| lines.unmasked().to_vec();
         let take_lines = |lines: Vec<u8>, _: &Progress| {
             self.has_ended |= looks_for_end && memchr::memmem::find(&lines, END_EVENT).is_some();
             take(&lines)
@@ -75,14 +78,14 @@ impl Tail {
             Some(current) if log.form == Form::Rolling => self.leave_behind(current, &mut log),
             _ => Vec::new(),
         };
-        let standing = standing(&log, &self.progress, COMPARED_BYTES, &mut 0);
-        if standing == Standing::Stale {
+        let freshness = FreshnessCheck::new(COMPARED_BYTES).run(&log, &self.progress);
+        if freshness == Freshness::Stale {
             bail!(
                 "{} was truncated, rewritten or damaged while it was followed",
                 log.show()
             );
         }
-        self.is_behind = standing == Standing::Behind;
+        self.is_behind = freshness == Freshness::Behind;
         self.log = log;
         Ok(problems)
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Sym, TaskCounts};
-use crate::event::{Metrics, Pairs, Peaks, Resource};
+use super::{Pairs, Sym, TaskCounts};
+use crate::event::{LoggedResource, Masked, Masker, Metrics, Peaks};
 
 /// Bytes of storage memory.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -28,6 +28,26 @@ impl Memory {
             },
         ] {
             *part = part.saturating_add(bytes).max(0);
+        }
+    }
+}
+
+/// Devices of one kind, such as GPUs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Resource {
+    pub name: Masked,
+    pub addresses: Vec<Masked>,
+}
+
+impl Resource {
+    pub(super) fn new(logged: &LoggedResource, masker: &Masker) -> Self {
+        Self {
+            name: masker.text(&logged.name),
+            addresses: logged
+                .addresses
+                .iter()
+                .map(|address| masker.text(address))
+                .collect(),
         }
     }
 }

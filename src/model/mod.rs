@@ -1,11 +1,15 @@
 //! Events folded into an application, by the History Server's rules.
 
+mod accumulator;
 mod cause;
 mod columns;
 mod executor;
 mod failure;
 mod fold;
+mod index;
 mod job;
+mod pairs;
+mod setup;
 mod sql;
 mod stage;
 mod storage;
@@ -16,13 +20,17 @@ mod task;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+pub use accumulator::Accumulator;
 pub use cause::{pattern, root_cause};
-pub use executor::{Executor, Memory};
+pub use executor::{Executor, Memory, Resource};
 pub use failure::{Failure, FailureId};
-pub use fold::{Fold, Unmatched};
+pub use fold::{Fold, Occurrences, Unmatched};
+pub use index::*;
 pub use job::{Job, JobCounts};
+pub use pairs::Pairs;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+pub use setup::{Environment, ResourceProfile, ResourceRequest, Start};
 pub use sql::{Execution, Reading, Readings};
 pub use stage::{Stage, TaskCounts};
 pub use storage::{Partition, Rdd};
@@ -30,7 +38,7 @@ pub use stream::{Batch, PHASES, StateStore, Stream};
 pub use strings::{Strings, Sym};
 pub use task::{Measure, Task, Tasks};
 
-use crate::event::{AppEnd, AppStart, Environment, Plan, ResourceProfile, StageKey, Text};
+use crate::event::{AppEnd, Masked, Plan, StageKey};
 
 /// The state of a job, stage, task or query.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -47,9 +55,9 @@ pub enum Status {
 /// Cheap to clone: the large parts are shared.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Application {
-    pub start: Option<AppStart>,
+    pub start: Option<Start>,
     pub end: Option<AppEnd>,
-    pub spark_version: Option<Text>,
+    pub spark_version: Option<Masked>,
     /// The times of the earliest and the latest event.
     pub span: Option<(i64, i64)>,
     pub environment: Arc<Environment>,
@@ -68,9 +76,9 @@ pub struct Application {
     pub streams: Vec<Arc<Stream>>,
     pub failures: Vec<Failure>,
     pub unmatched: Unmatched,
-    job_places: FxHashMap<i32, u32>,
-    stage_places: BTreeMap<StageKey, u32>,
-    executor_places: FxHashMap<Sym, u32>,
+    job_indexes: FxHashMap<i32, u32>,
+    stage_indexes: BTreeMap<StageKey, u32>,
+    executor_indexes: FxHashMap<Sym, u32>,
     #[serde(skip)]
     rows_by_stage: OnceLock<task::RowsByStage>,
 }
@@ -118,7 +126,7 @@ impl Application {
     }
 
     pub fn job_place(&self, id: i32) -> Option<u32> {
-        self.job_places.get(&id).copied()
+        self.job_indexes.get(&id).copied()
     }
 
     pub fn stage(&self, key: StageKey) -> Option<&Stage> {
@@ -138,12 +146,12 @@ impl Application {
     }
 
     pub fn stage_place(&self, key: StageKey) -> Option<u32> {
-        self.stage_places.get(&key).copied()
+        self.stage_indexes.get(&key).copied()
     }
 
     /// The places of a stage's attempts, the earliest first.
     pub fn attempts(&self, stage_id: i32) -> impl DoubleEndedIterator<Item = u32> {
-        self.stage_places
+        self.stage_indexes
             .range((stage_id, 0)..=(stage_id, i32::MAX))
             .map(|(_, place)| *place)
     }
@@ -167,12 +175,12 @@ impl Application {
 
     /// The places of all stages, by id and attempt.
     pub fn stages_in_order(&self) -> impl DoubleEndedIterator<Item = u32> {
-        self.stage_places.values().copied()
+        self.stage_indexes.values().copied()
     }
 
     /// The latest life of the executor.
     pub fn executor(&self, id: Sym) -> Option<&Executor> {
-        self.executor_places
+        self.executor_indexes
             .get(&id)
             .map(|place| &self.executors[*place as usize])
     }

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{FailureId, Status, Sym};
-use crate::event::{Accumulator, Metrics, Peaks, StageKey};
+use super::{Accumulator, FailureId, Status, Sym};
+use crate::event::{Metrics, Peaks, StageKey};
 
 /// Tasks by how they ended. `active` goes below zero where starts were lost, as on the History Server.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

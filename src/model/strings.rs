@@ -1,6 +1,5 @@
-//! Each distinct string once, behind a small number.
+//! Each distinct string of a log once, masked, behind a small number.
 
-use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
@@ -8,8 +7,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use crate::event::Text;
-use crate::secrets;
+use crate::event::{Environment, Masker, Raw};
 
 /// A string in an application's [`Strings`]. The default is the empty string.
 #[derive(
@@ -20,86 +18,68 @@ pub struct Sym(pub(super) u32);
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Strings {
     texts: Vec<Arc<str>>,
-    /// Secrets are otherwise masked as strings come in, so that nothing drawn from the model can show one.
-    reveal: bool,
+    masker: Masker,
     /// Filled on first use, so that a model that is only read never pays for it.
     #[serde(skip)]
-    lookup: HashTable<u32>,
+    lookup: HashTable<Sym>,
 }
 
 impl Default for Strings {
     fn default() -> Self {
-        Self::new(false)
+        Self::new(Masker::default())
     }
 }
 
 impl Strings {
-    pub fn new(reveal: bool) -> Self {
+    pub fn new(masker: Masker) -> Self {
         Self {
             texts: vec!["".into()],
-            reveal,
+            masker,
             lookup: HashTable::new(),
         }
     }
 
-    /// Any text from the log, as it may be shown.
-    pub fn shown<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        if self.reveal {
-            text.into()
-        } else {
-            secrets::mask_urls(text)
-        }
+    /// For text of the log that is kept elsewhere, or read again later.
+    pub fn masker(&self) -> &Masker {
+        &self.masker
     }
 
-    /// A setting's value, as it may be shown.
-    pub fn setting<'a>(&self, key: &str, value: &'a str) -> Cow<'a, str> {
-        if self.reveal {
-            value.into()
-        } else {
-            secrets::mask_setting(key, value)
-        }
-    }
-
-    /// Masks a text that is kept outside this table.
-    pub fn mask(&self, text: &mut Text) {
-        if let Cow::Owned(masked) = self.shown(text) {
-            *text = masked.as_str().into();
-        }
+    /// See [`Masker::learn`].
+    pub(super) fn learn_secrets(&mut self, environment: &Environment) -> bool {
+        self.masker.learn(environment)
     }
 
     pub fn get(&self, symbol: Sym) -> &str {
         &self.texts[symbol.0 as usize]
     }
 
-    fn find(&mut self, text: &str) -> Option<Sym> {
-        let Self { texts, lookup, .. } = self;
-        for id in lookup.len() as u32..texts.len() as u32 {
-            let hash = |id: &u32| FxBuildHasher.hash_one(&*texts[*id as usize]);
-            lookup.insert_unique(hash(&id), id, hash);
-        }
-        lookup
-            .find(FxBuildHasher.hash_one(text), |id| {
-                &*texts[*id as usize] == text
-            })
-            .map(|id| Sym(*id))
+    /// A text that is already in the table has nothing to hide, so only new ones are searched for
+    /// secrets. That is why masking does not slow reading.
+    pub(super) fn intern(&mut self, text: &Raw) -> Sym {
+        let known = self.find(FxBuildHasher.hash_one(text), |known| text == known);
+        known.unwrap_or_else(|| self.intern_masked(&self.masker.text(text)))
     }
 
-    pub fn intern(&mut self, text: &str) -> Sym {
-        self.find(text).unwrap_or_else(|| {
-            let shown = self.shown(text);
-            let known = if shown == text {
-                None
-            } else {
-                self.find(&shown)
-            };
-            known.unwrap_or_else(|| {
-                self.texts.push(shown.into());
-                Sym(self.texts.len() as u32 - 1)
-            })
+    pub(super) fn intern_optional(&mut self, text: Option<&Raw>) -> Option<Sym> {
+        text.map(|text| self.intern(text))
+    }
+
+    pub(super) fn intern_masked(&mut self, text: &str) -> Sym {
+        let known = self.find(FxBuildHasher.hash_one(text), |known| text == known);
+        known.unwrap_or_else(|| {
+            self.texts.push(text.into());
+            Sym(self.texts.len() as u32 - 1)
         })
     }
 
-    pub fn intern_some(&mut self, text: Option<&str>) -> Option<Sym> {
-        text.map(|text| self.intern(text))
+    fn find(&mut self, hash: u64, is_wanted: impl Fn(&str) -> bool) -> Option<Sym> {
+        let text_of = |symbol: &Sym| &*self.texts[symbol.0 as usize];
+        let hash_of = |symbol: &Sym| FxBuildHasher.hash_one(text_of(symbol));
+        for index in self.lookup.len()..self.texts.len() {
+            let symbol = Sym(index as u32);
+            self.lookup.insert_unique(hash_of(&symbol), symbol, hash_of);
+        }
+        let found = self.lookup.find(hash, |symbol| is_wanted(text_of(symbol)));
+        found.copied()
     }
 }

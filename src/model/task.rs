@@ -11,7 +11,7 @@ use crate::units::Unit;
 #[derive(Clone, Copy)]
 enum Field {
     Id,
-    StagePlace,
+    Stage,
     Index,
     Attempt,
     Partition,
@@ -34,18 +34,19 @@ const SPECULATIVE: i64 = 1;
 const FAILED: i64 = 2;
 const KILLED: i64 = 4;
 const FINISHED: i64 = 8;
-const START_MISSING: i64 = 16;
+const UNLISTED: i64 = 16;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Tasks(Columns<WIDTH>);
 
 /// What the fold knows of a task beyond its event.
-pub(super) struct Placed {
+pub(super) struct TaskContext {
     pub stage: u32,
     pub executor: Sym,
     pub failure: Option<FailureId>,
     pub line: u64,
-    pub start_missing: bool,
+    /// See [`Task::is_start_missing`].
+    pub is_unlisted: bool,
 }
 
 impl Tasks {
@@ -62,56 +63,42 @@ impl Tasks {
         strings: &mut Strings,
         info: &TaskInfo,
         end: Option<&TaskEnd>,
-        placed: Placed,
+        context: TaskContext,
     ) {
-        let finished = end.is_some() && info.finished != 0;
-        let flags = [
-            (info.speculative, SPECULATIVE),
-            (info.failed, FAILED),
-            (info.killed, KILLED),
-            (finished, FINISHED),
-            (placed.start_missing, START_MISSING),
-        ];
+        let is_finished = end.is_some() && info.finished != 0;
+        let flag = |is_set: bool, flag: i64| i64::from(is_set) * flag;
+        let flags = flag(info.speculative, SPECULATIVE)
+            | flag(info.failed, FAILED)
+            | flag(info.killed, KILLED)
+            | flag(is_finished, FINISHED)
+            | flag(context.is_unlisted, UNLISTED);
+
         let mut row = [0; WIDTH];
-        for (field, value) in [
-            (Field::Id, info.id),
-            (Field::StagePlace, placed.stage.into()),
-            (Field::Index, info.index.into()),
-            (Field::Attempt, info.attempt.into()),
-            (Field::Partition, info.partition.into()),
-            (Field::Launched, info.launched),
-            (
-                Field::Duration,
-                if finished {
-                    info.finished - info.launched
-                } else {
-                    0
-                },
-            ),
-            (Field::GettingResult, info.getting_result),
-            (Field::Executor, placed.executor.0.into()),
-            (Field::Host, strings.intern(&info.host).0.into()),
-            (Field::Locality, strings.intern(&info.locality).0.into()),
-            (
-                Field::Flags,
-                flags
-                    .into_iter()
-                    .map(|(set, flag)| i64::from(set) * flag)
-                    .sum(),
-            ),
-            (
-                Field::Failure,
-                placed.failure.map_or(0, |failure| i64::from(failure.0) + 1),
-            ),
-            (Field::Line, placed.line as i64),
-        ] {
-            row[field as usize] = value;
+        let mut set = |field: Field, value: i64| row[field as usize] = value;
+        set(Field::Id, info.id);
+        set(Field::Stage, context.stage.into());
+        set(Field::Index, info.index.into());
+        set(Field::Attempt, info.attempt.into());
+        set(Field::Partition, info.partition.into());
+        set(Field::Launched, info.launched);
+        set(Field::GettingResult, info.getting_result);
+        set(Field::Executor, context.executor.0.into());
+        set(Field::Host, strings.intern(&info.host).0.into());
+        set(Field::Locality, strings.intern(&info.locality).0.into());
+        set(Field::Flags, flags);
+        set(Field::Line, context.line as i64);
+        if is_finished {
+            set(Field::Duration, info.finished - info.launched);
         }
+        if let Some(failure) = context.failure {
+            set(Field::Failure, i64::from(failure.0) + 1);
+        }
+        let mut updates: &[u8] = &[];
         if let Some(end) = end {
             row[FIRST_METRIC..][..Metric::COUNT].copy_from_slice(&end.metrics.0);
+            updates = end.updates.packed();
         }
-        self.0
-            .push(row, end.map_or(&[], |end| end.updates.packed()));
+        self.0.push(row, updates);
     }
 }
 
@@ -141,7 +128,7 @@ impl<'a> Task<'a> {
     }
 
     pub fn stage(self) -> &'a Stage {
-        &self.app.stages[self.get(Field::StagePlace) as usize]
+        &self.app.stages[self.get(Field::Stage) as usize]
     }
 
     pub fn index(self) -> i64 {
@@ -198,9 +185,9 @@ impl<'a> Task<'a> {
         self.has(SPECULATIVE)
     }
 
-    /// The log has its end but not its start. The History Server does not list such a task.
+    /// The log has no start that puts it in its stage, so the History Server does not list it.
     pub fn is_start_missing(self) -> bool {
-        self.has(START_MISSING)
+        self.has(UNLISTED)
     }
 
     pub fn status(self) -> Status {
@@ -342,7 +329,7 @@ impl RowsByStage {
     pub fn of(app: &Application) -> Self {
         let places = || {
             app.all_tasks()
-                .map(|task| (task.row, task.get(Field::StagePlace) as usize))
+                .map(|task| (task.row, task.get(Field::Stage) as usize))
         };
         let mut ends = vec![0u32; app.stages.len() + 1];
         places().for_each(|(_, place)| ends[place + 1] += 1);

@@ -28,7 +28,7 @@ impl<'a> Cleaner<'a> {
             settings
                 .unscanned
                 .iter()
-                .any(|pattern| pattern.is_match(qualified))
+                .any(|pattern| pattern.is_match(qualified).unwrap_or(false))
         };
         let directories = inventory.directories.iter();
         let unscanned = directories

@@ -10,8 +10,8 @@ use super::rolling::Files;
 use super::{Application, Contents, Entry, Shape};
 use crate::catalog::Peeker;
 use crate::codec::{Codec, Decoder};
-use crate::event::{AppStart, BadLine, Event, Parser};
-use crate::ingest::{Lines, read_text};
+use crate::event::{AppStart, BadLine, Event, Lines, Masker, Parser, RawLine};
+use crate::ingest::read_text;
 use crate::layout::names::COMPACT;
 use crate::source::{self, Access, Blob, Kind, Meta, Node};
 
@@ -132,10 +132,11 @@ impl Reader {
                 ended = whole.ended;
             }
         }
+        let masker = Masker::default();
         Ok(Contents::Application(Box::new(Application {
-            id,
-            attempt,
-            name,
+            id: masker.text(&id),
+            attempt: masker.optional(&attempt),
+            name: masker.text(&name),
             ended,
             in_doubt,
         })))
@@ -151,7 +152,7 @@ impl Reader {
         } = self;
         text.clear();
         let (mut seen, mut total) = (Seen::default(), 0);
-        let mut look_at = |line: &[u8], seen: &mut Seen| {
+        let mut look_at = |line: RawLine, seen: &mut Seen| {
             if line.starts_with(START) || line.starts_with(END) {
                 match parser.parse(line) {
                     Ok(Some(Event::AppStart(start))) => seen.start = Some(start),
@@ -161,17 +162,23 @@ impl Reader {
                 }
             }
         };
+        #[expect(
+            clippy::disallowed_methods,
+            reason = "the text is only read as raw lines"
+        )]
         let intact = read_text(blob, 0, decoder, &mut |piece| {
             total += piece.len();
             text.extend_from_slice(piece);
             if let Some(last) = memchr::memrchr(b'\n', piece) {
                 let whole = text.len() - piece.len() + last + 1;
-                Lines::new(&text[..whole]).for_each(|(_, line)| look_at(line, &mut seen));
+                for numbered in Lines::new(&text[..whole]) {
+                    look_at(numbered.line, &mut seen);
+                }
                 text.drain(..whole);
             }
             !enough(&seen) && total < SEARCH_TEXT_BYTES
         })?;
-        look_at(text, &mut seen);
+        look_at(RawLine::new(text), &mut seen);
         Ok(Seen {
             damaged: !intact,
             ..seen

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use super::naming::{named_attempt, named_codec};
 use super::rolling::{Files, Flaw};
-use crate::event::Text;
+use crate::event::Masked;
 use crate::layout::names::{COMPACT, IN_PROGRESS, ROLLING_DIRECTORY};
 use crate::source::{Kind, Meta};
 
@@ -40,9 +40,9 @@ pub enum Contents {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Application {
-    pub id: Text,
-    pub attempt: Option<Text>,
-    pub name: Text,
+    pub id: Masked,
+    pub attempt: Option<Masked>,
+    pub name: Masked,
     /// The time in the end event, if the server reads one.
     pub ended: Option<i64>,
     /// What the server knows of it depends on when it last looked.

@@ -167,7 +167,7 @@ pub struct Settings {
     pub(super) has_store: bool,
     /// Whether the server leaves the end of an `.inprogress` log unread.
     pub(super) optimized: bool,
-    pub(super) unscanned: Vec<regex_lite::Regex>,
+    pub(super) unscanned: Vec<fancy_regex::Regex>,
     pub(super) driver_logs: Option<DriverLogs>,
 }
 
@@ -243,13 +243,13 @@ impl Settings {
     }
 }
 
-fn patterns(list: &str) -> Option<Vec<regex_lite::Regex>> {
+fn patterns(list: &str) -> Option<Vec<fancy_regex::Regex>> {
     let listed = list
         .split(',')
         .map(str::trim)
         .filter(|pattern| !pattern.is_empty());
     listed
-        .map(|pattern| regex_lite::Regex::new(&format!("^(?:{pattern})$")).ok())
+        .map(|pattern| fancy_regex::Regex::new(&format!("^(?:{pattern})$")).ok())
         .collect()
 }
 

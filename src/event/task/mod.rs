@@ -1,17 +1,18 @@
 //! Task starts and ends: nearly all the lines of a large log.
 //!
-//! [`fields`] says which JSON path is which field. [`walk`] applies it through serde_json, and [`shape`] learns from
-//! that the text between the values, so that later lines need only be compared with it.
+//! [`fields`] says which JSON path is which field. [`walk`] applies that through serde_json.
+//! [`shape`] learns from the walk what text stands between the values, so that later lines need
+//! only be compared with it.
 
 mod fields;
 mod record;
 mod shape;
+mod spelling;
 mod walk;
 
 use serde::{Deserialize, Serialize};
 
-use super::json::is_too_deep;
-use super::{BadLine, EndReason, Metrics, Peaks, StageKey, Text, Updates};
+use super::{BadLine, EndReason, Metrics, Peaks, Raw, StageKey, Updates, bounds};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TaskInfo {
@@ -26,9 +27,9 @@ pub struct TaskInfo {
     pub getting_result: i64,
     /// 0 while it runs.
     pub finished: i64,
-    pub executor: Text,
-    pub host: Text,
-    pub locality: Text,
+    pub executor: Raw,
+    pub host: Raw,
+    pub locality: Raw,
     pub speculative: bool,
     pub failed: bool,
     pub killed: bool,
@@ -72,6 +73,7 @@ impl TaskReader {
     }
 }
 
+/// Reads a line by its shape if that is known, and otherwise with serde_json, learning the shape.
 fn read<T>(
     shapes: &mut shape::Shapes,
     record: &mut record::Record,
@@ -84,14 +86,12 @@ fn read<T>(
         *unknown += record.unknown;
         return build(record, line);
     }
-    if is_too_deep(line, 0) {
-        return Err(BadLine::TooDeep);
-    }
+    bounds::check(line, 0)?;
     let line = String::from_utf8_lossy(line);
     let values = walk::values(&line)?;
     record.clear();
     for value in &values {
-        record.take(value, line.as_bytes())?;
+        record.add(value, line.as_bytes())?;
     }
     record.close_accumulator();
     shapes.learn(line.as_bytes(), &values);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::fields::{FIRST_METRIC, FIRST_PEAK, NUMBERS, Number, SPANS, Span, Target};
 use super::walk::Value;
 use super::{TaskEnd, TaskInfo};
-use crate::event::{BadLine, EndReason, Metrics, Peaks, Text, Updates};
+use crate::event::{BadLine, EndReason, Metrics, Peaks, Quantity, Raw, Updates};
 
 const ABSENT: i64 = i64::MIN;
 
@@ -27,6 +27,7 @@ pub struct Record {
     /// Long enough for any `u8`, so that indexing needs no check.
     pub numbers: [i64; 256],
     pub spans: [Range<usize>; SPANS],
+    /// Keys that the field table does not know.
     pub unknown: u64,
     updates: Updates,
 }
@@ -45,10 +46,12 @@ impl Default for Record {
 impl Record {
     pub fn clear(&mut self) {
         self.numbers[..NUMBERS].copy_from_slice(&DEFAULTS);
-        (self.spans, self.unknown) = Default::default();
+        self.spans = Default::default();
+        self.unknown = 0;
         self.updates.clear();
     }
 
+    /// Stores the update of the accumulator that has just been read, if it is a SQL metric.
     #[inline]
     pub fn close_accumulator(&mut self) {
         let id = std::mem::replace(&mut self.numbers[Number::AccumulatorId as usize], ABSENT);
@@ -61,7 +64,7 @@ impl Record {
         }
     }
 
-    pub fn take(&mut self, value: &Value, line: &[u8]) -> Result<(), BadLine> {
+    pub fn add(&mut self, value: &Value, line: &[u8]) -> Result<(), BadLine> {
         if value.opens_accumulator {
             self.close_accumulator();
         }
@@ -83,9 +86,9 @@ impl Record {
                 }
             }
             Target::Update => {
-                if let Some(update) = text()
-                    .strip_prefix('"')
-                    .and_then(|rest| rest.strip_suffix('"')?.parse().ok())
+                if let Some(quoted) = text().strip_prefix('"')
+                    && let Some(number) = quoted.strip_suffix('"')
+                    && let Ok(update) = number.parse()
                 {
                     self.numbers[Number::AccumulatorUpdate as usize] = update;
                 }
@@ -99,29 +102,26 @@ impl Record {
         &line[self.spans[span as usize].clone()]
     }
 
-    fn text(&self, span: Span, line: &[u8]) -> Result<Text, BadLine> {
-        match self.span(span, line) {
-            [] | b"null" => Ok(Text::default()),
-            [b'"', plain @ .., b'"']
-                if plain.iter().all(|byte| byte.is_ascii() && *byte != b'\\') =>
-            {
-                // SAFETY: ASCII is UTF-8.
-                Ok(unsafe { std::str::from_utf8_unchecked(plain) }.into())
-            }
-            json => Ok(serde_json::from_slice(json)?),
+    fn text(&self, span: Span, line: &[u8]) -> Result<Raw, BadLine> {
+        let json = self.span(span, line);
+        if let [b'"', plain @ .., b'"'] = json
+            && !plain.contains(&b'\\')
+            && let Ok(text) = std::str::from_utf8(plain)
+        {
+            return Ok(text.into());
+        }
+        match json {
+            [] | b"null" => Ok(Raw::default()),
+            _ => Ok(serde_json::from_slice(json)?),
         }
     }
 
     pub fn info(&self, line: &[u8]) -> Result<TaskInfo, BadLine> {
         let long = |field: Number| self.numbers[field as usize];
-        let int = |field| i32::try_from(long(field)).map_err(|_| BadLine::Absurd("id"));
-        if [Number::Stage, Number::Id, Number::Index, Number::Launched]
-            .into_iter()
-            .any(|field| long(field) == ABSENT)
-        {
-            return Err(BadLine::Invalid(
-                "it lacks the task's stage, id, index or launch time".into(),
-            ));
+        let int = |field| i32::try_from(long(field)).map_err(|_| BadLine::Absurd(Quantity::Id));
+        let required = [Number::Stage, Number::Id, Number::Index, Number::Launched];
+        if required.into_iter().any(|field| long(field) == ABSENT) {
+            return Err(BadLine::TaskWithoutIds);
         }
         Ok(TaskInfo {
             stage: (int(Number::Stage)?, int(Number::StageAttempt)?),
@@ -143,11 +143,7 @@ impl Record {
 
     pub fn end(&self, line: &[u8]) -> Result<Box<TaskEnd>, BadLine> {
         let reason = match self.span(Span::Reason, line) {
-            [] => {
-                return Err(BadLine::Invalid(
-                    "it lacks the reason why the task ended".into(),
-                ));
-            }
+            [] => return Err(BadLine::TaskWithoutReason),
             json => EndReason::parse(json)?,
         };
         Ok(Box::new(TaskEnd {
@@ -164,15 +160,12 @@ impl Record {
 
 /// Tools that rewrite JSON may spell a whole number as `1e+17` or `3.0`.
 fn whole_number(json: &str) -> Result<i64, BadLine> {
-    match (json.parse::<i64>(), || json.parse::<f64>()) {
-        (Ok(exact), _) => Ok(exact),
-        (_, float) => match float() {
-            Ok(float) if float.abs() < i64::MAX as f64 => Ok(float as i64),
-            Ok(_) => Err(BadLine::Absurd("number")),
-            Err(_) => Err(BadLine::Invalid(format!(
-                "it has {} where a number belongs",
-                crate::text::fit(json, 20)
-            ))),
-        },
+    if let Ok(exact) = json.parse() {
+        return Ok(exact);
+    }
+    match json.parse::<f64>() {
+        Ok(float) if float.abs() < i64::MAX as f64 => Ok(float as i64),
+        Ok(_) => Err(BadLine::Absurd(Quantity::Metric)),
+        Err(_) => Err(BadLine::NotNumber),
     }
 }

@@ -8,17 +8,20 @@ use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::fields::{Container, Member, Target, member};
-use crate::event::Text;
+use crate::event::Raw;
 
+/// A value that is no container of the field table.
 pub struct Value {
     pub range: Range<usize>,
     pub target: Target,
-    /// A hash of the keys that lead to it, which also fixes the brackets that are open around it.
+    /// A hash of the keys that lead to it. Values with one path have the same brackets open around
+    /// them.
     pub path: u64,
     /// It is the first value of an accumulator.
     pub opens_accumulator: bool,
 }
 
+/// In the order of the line.
 pub fn values(line: &str) -> serde_json::Result<Vec<Value>> {
     let mut found = Found {
         line,
@@ -36,12 +39,14 @@ pub fn values(line: &str) -> serde_json::Result<Vec<Value>> {
     Ok(found.values)
 }
 
+/// The values so far.
 struct Found<'a> {
     line: &'a str,
     values: Vec<Value>,
     opens_accumulator: bool,
 }
 
+/// Visits one container, which may be null.
 struct Walk<'a, 'line> {
     found: &'a mut Found<'line>,
     container: Container,
@@ -93,9 +98,9 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
         self.found.opens_accumulator |= self.container == Container::Accumulator;
-        while let Some(key) = members.next_key::<Text>()? {
-            let path = rustc_hash::FxBuildHasher.hash_one((self.path, &*key));
-            match member(self.container, &key) {
+        while let Some(key) = members.next_key::<Raw>()? {
+            let path = rustc_hash::FxBuildHasher.hash_one((self.path, &key));
+            match member(self.container, key.as_str()) {
                 Member::Container(container) => members.next_value_seed(Walk {
                     found: self.found,
                     container,

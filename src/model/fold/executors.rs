@@ -1,72 +1,86 @@
 //! The lives of executors, their exclusions and their memory samples.
 
+use std::sync::Arc;
+
 use super::Fold;
 use crate::event::{
-    BlockManagerAdded, DRIVER, Exclusion, ExecutorAdded, ExecutorRemoved, StagePeaks,
+    BlockManagerAdded, DRIVER, Exclusion, ExecutorAdded, ExecutorRemoved, Raw, StagePeaks,
 };
-use crate::model::{Executor, Memory, Sym};
+use crate::model::{Executor, ExecutorIndex, Memory, Pairs, Resource, Sym};
+
+/// Stands for a time that the log does not give.
+const NO_TIME: i64 = -1;
 
 impl Fold {
+    /// The executor with that id, unless it has been removed.
     pub(super) fn live_executor(&mut self, id: Sym) -> Option<&mut Executor> {
-        let place = *self.app.executor_places.get(&id)?;
-        Some(&mut self.app.executors[place as usize]).filter(|executor| executor.removed.is_none())
+        let index = *self.app.executor_indexes.get(&id)?;
+        let executor = &mut self.app.executors[index as usize];
+        executor.removed.is_none().then_some(executor)
     }
 
-    /// The live executor of that id. An id that comes back after its removal begins a new life.
-    fn announce_executor(&mut self, id: &str, time: i64) -> &mut Executor {
+    /// The live executor with that id. An id that comes back after its removal begins a new life.
+    fn announce_executor(&mut self, id: &Raw, time: i64) -> &mut Executor {
         let id = self.app.strings.intern(id);
         if self.live_executor(id).is_none() {
-            if let Some(earlier) = self
-                .app
-                .executor_places
-                .insert(id, self.app.executors.len() as u32)
-            {
+            let index = self.app.executors.len() as ExecutorIndex;
+            if let Some(earlier) = self.app.executor_indexes.insert(id, index) {
                 self.app.executors[earlier as usize].replaced = true;
             }
             self.app.executors.push(Executor {
                 id,
-                added: time.max(-1),
+                added: time.max(NO_TIME),
                 line: self.line,
                 ..Executor::default()
             });
         }
-        &mut self.app.executors[self.app.executor_places[&id] as usize]
+        let index = self.app.executor_indexes[&id];
+        &mut self.app.executors[index as usize]
     }
 
-    pub(super) fn add_executor(&mut self, ExecutorAdded { time, id, info }: ExecutorAdded) {
-        let profile = self.app.resource_profiles.get(&info.resource_profile);
-        let from_profile = profile
-            .and_then(|profile| profile.task.get("cpus"))
-            .map(|cpus| cpus.amount as i64);
-        let cpus_per_task = from_profile
-            .or_else(|| self.app.setting("spark.task.cpus")?.parse().ok())
-            .unwrap_or(1);
+    pub(super) fn add_executor(&mut self, added: &ExecutorAdded) {
+        let info = &added.info;
+        let cpus_per_task = self.cpus_per_task(info.resource_profile).unwrap_or(1);
         let host = self.app.strings.intern(&info.host);
-        let (logs, attributes) = (self.masked(info.logs), self.masked(info.attributes));
-        let executor = self.announce_executor(&id, time);
-        (executor.host, executor.cores) = (host, info.cores.into());
+        let masker = self.masker();
+        let logs = Pairs::named(&info.logs, masker);
+        let attributes = Pairs::named(&info.attributes, masker);
+        let resources = Pairs::from_members(&info.resources, masker, |_, resource| {
+            Resource::new(resource, masker)
+        });
+
+        let executor = self.announce_executor(&added.id, added.time);
+        executor.host = host;
+        executor.cores = info.cores.into();
         executor.slots = executor.cores / cpus_per_task.max(1);
-        (executor.logs, executor.attributes) = (logs, attributes);
-        (executor.resources, executor.resource_profile) = (info.resources, info.resource_profile);
+        executor.logs = Arc::new(logs);
+        executor.attributes = Arc::new(attributes);
+        executor.resources = resources;
+        executor.resource_profile = info.resource_profile;
+    }
+
+    fn cpus_per_task(&self, resource_profile: i32) -> Option<i64> {
+        let profile = self.app.resource_profiles.get(&resource_profile);
+        match profile.and_then(|profile| profile.task.get("cpus")) {
+            Some(cpus) => Some(cpus.amount as i64),
+            None => self.app.setting("spark.task.cpus")?.parse().ok(),
+        }
     }
 
     pub(super) fn add_block_manager(&mut self, manager: &BlockManagerAdded) {
         let host = self.app.strings.intern(&manager.id.host);
-        let host_port = self
-            .app
-            .strings
-            .intern(&format!("{}:{}", manager.id.host, manager.id.port));
-        let executor = self.announce_executor(&manager.id.executor, manager.time.unwrap_or(-1));
+        let address = self.app.strings.intern(&manager.id.address());
+        let time = manager.time.unwrap_or(NO_TIME);
+
+        let executor = self.announce_executor(&manager.id.executor, time);
         if executor.host == Sym::default() {
             executor.host = host;
         }
-        (executor.host_port, executor.storage.total) = (Some(host_port), manager.memory);
+        executor.host_port = Some(address);
+        executor.storage.total = manager.memory;
         if let Some(on_heap) = manager.on_heap {
-            executor.storage = Memory {
-                total: manager.memory,
-                on_heap,
-                off_heap: manager.off_heap.unwrap_or(0),
-            };
+            executor.storage.on_heap = on_heap;
+            executor.storage.off_heap = manager.off_heap.unwrap_or(0);
             executor.storage_used = Memory {
                 total: executor.storage_used.total,
                 ..Memory::default()
@@ -76,24 +90,25 @@ impl Fold {
     }
 
     pub(super) fn remove_executor(&mut self, removed: &ExecutorRemoved) {
-        let (id, line) = (self.app.strings.intern(&removed.id), self.line);
-        let reason = self.app.strings.intern_some(removed.reason.as_deref());
+        let id = self.app.strings.intern(&removed.id);
+        let reason = self.app.strings.intern_optional(removed.reason.as_ref());
+        let line = self.line;
         let Some(executor) = self.live_executor(id) else {
             return;
         };
-        (executor.removed, executor.removed_reason, executor.line) =
-            (Some(removed.time.max(-1)), reason, line);
+        executor.removed = Some(removed.time.max(NO_TIME));
+        executor.removed_reason = reason;
+        executor.line = line;
         self.drop_blocks_of(id);
-        if self
-            .earliest_live_stage()
-            .is_some_and(|submitted| submitted < removed.time)
+        if let Some(submitted) = self.earliest_live_submission()
+            && submitted < removed.time
         {
             self.lingering_executors
-                .insert(self.app.executor_places[&id]);
+                .insert(self.app.executor_indexes[&id]);
         }
     }
 
-    fn earliest_live_stage(&self) -> Option<i64> {
+    fn earliest_live_submission(&self) -> Option<i64> {
         self.stages
             .values()
             .filter(|live| !live.stage.inferred)
@@ -103,18 +118,19 @@ impl Fold {
 
     /// Lets go of removed executors that no live stage can have run on.
     pub(super) fn forget_removed_executors(&mut self) {
-        if !self.lingering_executors.is_empty() {
-            let earliest = self.earliest_live_stage().unwrap_or(i64::MAX);
-            self.lingering_executors
-                .retain(|place| self.app.executors[*place as usize].removed > Some(earliest));
+        if self.lingering_executors.is_empty() {
+            return;
         }
+        let earliest = self.earliest_live_submission().unwrap_or(i64::MAX);
+        self.lingering_executors
+            .retain(|index| self.app.executors[*index as usize].removed > Some(earliest));
     }
 
-    pub(super) fn sample(&mut self, executor: &str, sample: &StagePeaks) {
+    pub(super) fn add_sample(&mut self, executor: &Raw, sample: &StagePeaks) {
         let id = self.app.strings.intern(executor);
-        if let Some(place) = self.app.executor_places.get(&id) {
-            let executor = &mut self.app.executors[*place as usize];
-            if executor.removed.is_none() || self.lingering_executors.contains(place) {
+        if let Some(&index) = self.app.executor_indexes.get(&id) {
+            let executor = &mut self.app.executors[index as usize];
+            if executor.removed.is_none() || self.lingering_executors.contains(&index) {
                 sample.peaks.raise(&mut executor.peaks);
             }
         }
@@ -123,39 +139,40 @@ impl Fold {
         }
     }
 
-    pub(super) fn exclude(&mut self, exclusion: &Exclusion, excluded: bool) {
-        let strings = &mut self.app.strings;
-        let (host, driver) = (
-            strings.intern_some(exclusion.host_id.as_deref()),
-            strings.intern(DRIVER),
-        );
-        let ids: Vec<Sym> = match strings.intern_some(exclusion.executor_id.as_deref()) {
-            Some(id) => vec![id],
-            None => {
-                let live = self
-                    .app
-                    .executors
-                    .iter()
-                    .filter(|executor| executor.removed.is_none());
-                live.filter(|executor| Some(executor.host) == host && executor.id != driver)
-                    .map(|executor| executor.id)
-                    .collect()
-            }
-        };
-        for id in ids {
-            let stage = exclusion
-                .stage_id
-                .and_then(|stage| self.stages.get_mut(&(stage, exclusion.stage_attempt_id)));
-            if let Some(live) = stage.filter(|live| !live.stage.excluded_executors.contains(&id)) {
+    pub(super) fn set_excluded(&mut self, exclusion: &Exclusion, is_excluded: bool) {
+        for id in self.executors_meant_by(exclusion) {
+            if let Some(stage_id) = exclusion.stage_id
+                && let Some(live) = self.stages.get_mut(&(stage_id, exclusion.stage_attempt_id))
+                && !live.stage.excluded_executors.contains(&id)
+            {
                 live.stage.excluded_executors.push(id);
             }
-            if let Some(executor) = self.live_executor(id) {
-                executor.ever_excluded |= excluded;
-                match exclusion.stage_id {
-                    Some(stage) => drop(executor.excluded_in_stages.insert(stage)),
-                    None => executor.excluded = excluded,
-                }
+            let Some(executor) = self.live_executor(id) else {
+                continue;
+            };
+            executor.ever_excluded |= is_excluded;
+            if let Some(stage_id) = exclusion.stage_id {
+                executor.excluded_in_stages.insert(stage_id);
+            } else {
+                executor.excluded = is_excluded;
             }
         }
+    }
+
+    /// The one that it names, or all that live on the host that it names.
+    fn executors_meant_by(&mut self, exclusion: &Exclusion) -> Vec<Sym> {
+        let strings = &mut self.app.strings;
+        if let Some(id) = &exclusion.executor_id {
+            return vec![strings.intern(id)];
+        }
+        let host = strings.intern_optional(exclusion.host_id.as_ref());
+        let driver = strings.intern_masked(DRIVER);
+        self.app
+            .executors
+            .iter()
+            .filter(|executor| executor.removed.is_none() && executor.id != driver)
+            .filter(|executor| Some(executor.host) == host)
+            .map(|executor| executor.id)
+            .collect()
     }
 }

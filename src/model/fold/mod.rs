@@ -1,67 +1,67 @@
 //! Applies events to an [`Application`], in the order of the log.
 //!
-//! As in Spark's own listener, jobs and stages are changed while they are live and published when they retire. What
-//! arrives for one that has retired is not counted, and that is part of why the numbers match the History Server's.
+//! As in Spark's own listener, jobs and stages are changed while they are live, and published when
+//! they retire. What arrives for one that has retired is not counted. That is part of why the
+//! numbers match the History Server's.
 
 mod executors;
 mod jobs;
+mod partitions;
 mod sql;
+mod stages;
 mod storage;
 mod streams;
 mod tasks;
+mod unmatched;
 
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
-use super::{Application, Failure, FailureId, Strings, Sym, root_cause};
-use crate::event::{AppStart, DRIVER, Environment, Event, FailureKind, Pairs, StageKey};
+pub use unmatched::{Occurrences, Unmatched};
 
-/// Signs that events are missing: how many of each kind, and the line of the first.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Unmatched {
-    pub task_ends: Option<(u64, u64)>,
-    pub stage_ends: Option<(u64, u64)>,
-    pub job_ends: Option<(u64, u64)>,
-    pub repeated_job_starts: Option<(u64, u64)>,
-    /// The line at which a second application begins. Nothing from there on is applied.
-    pub second_application: Option<u64>,
-}
-
-fn count(unmatched: &mut Option<(u64, u64)>, line: u64) {
-    unmatched.get_or_insert((0, line)).0 += 1;
-}
+use super::{
+    Application, Environment, ExecutorIndex, Failure, FailureId, JobIndex, Pairs, ResourceProfile,
+    Start, Strings, Sym, root_cause,
+};
+use crate::event::{self, AppStart, DRIVER, Event, FailureKind, Masker, Raw, StageKey};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Fold {
     app: Application,
-    /// By place. A job stays after its end while a live stage still counts towards it.
-    jobs: FxHashMap<u32, jobs::LiveJob>,
-    /// The places of the running jobs that list a stage id.
-    jobs_listing: FxHashMap<i32, smallvec::SmallVec<[u32; 2]>>,
-    stages: FxHashMap<StageKey, Box<jobs::LiveStage>>,
-    tasks: FxHashMap<i64, tasks::RunningTask>,
+    /// A job stays here after its end, while a live stage still counts towards it.
+    jobs: FxHashMap<JobIndex, jobs::LiveJob>,
+    /// For each stage id, the running jobs that list it.
+    jobs_of_stage: FxHashMap<i32, SmallVec<[JobIndex; 2]>>,
+    stages: FxHashMap<StageKey, Box<stages::LiveStage>>,
+    tasks: tasks::LiveTasks,
     /// Removed executors whose samples may still be logged with a stage's end.
-    lingering_executors: FxHashSet<u32>,
+    lingering_executors: FxHashSet<ExecutorIndex>,
+    /// By their kind and text.
     failure_ids: FxHashMap<(FailureKind, Sym), FailureId>,
     sql: sql::LiveSql,
-    /// By run id.
-    stream_places: FxHashMap<Sym, usize>,
+    /// For each run id, the index in [`Application::streams`].
+    stream_indexes: FxHashMap<Sym, usize>,
     /// The line being applied.
     line: u64,
 }
 
 impl Fold {
-    /// With `reveal`, secrets are not masked.
-    pub fn new(reveal: bool) -> Self {
+    pub fn new(masker: Masker) -> Self {
+        let app = Application {
+            strings: Strings::new(masker),
+            ..Application::default()
+        };
         Self {
-            app: Application {
-                strings: Strings::new(reveal),
-                ..Application::default()
-            },
+            app,
             ..Self::default()
         }
+    }
+
+    pub fn masker(&self) -> &Masker {
+        self.app.strings.masker()
     }
 
     pub fn apply(&mut self, event: Event, line: u64) {
@@ -74,7 +74,8 @@ impl Fold {
         self.line = line;
         if let Some(time) = event.time() {
             let (first, last) = self.app.span.get_or_insert((time, time));
-            (*first, *last) = (time.min(*first), time.max(*last));
+            *first = time.min(*first);
+            *last = time.max(*last);
         }
         match event {
             Event::TaskStart(task) => self.start_task(task),
@@ -83,24 +84,28 @@ impl Fold {
             Event::JobEnd(job) => self.end_job(&job),
             Event::StageSubmitted(stage) => self.submit_stage(*stage),
             Event::StageCompleted(stage) => self.complete_stage(stage.info),
-            Event::ExecutorAdded(executor) => self.add_executor(*executor),
+            Event::ExecutorAdded(executor) => self.add_executor(&executor),
             Event::ExecutorRemoved(executor) => self.remove_executor(&executor),
             Event::BlockManagerAdded(manager) => self.add_block_manager(&manager),
-            Event::Exclusion { excluded, of } => self.exclude(&of, excluded),
-            Event::Heartbeat(beat) => beat
-                .samples
-                .iter()
-                .for_each(|sample| self.sample(&beat.executor, sample)),
-            Event::StagePeaks(sample) => self.sample(&sample.executor, &sample),
+            Event::Excluded(exclusion) => self.set_excluded(&exclusion, true),
+            Event::Unexcluded(exclusion) => self.set_excluded(&exclusion, false),
+            Event::Heartbeat(heartbeat) => {
+                for sample in &heartbeat.samples {
+                    self.add_sample(&heartbeat.executor, sample);
+                }
+            }
+            Event::StagePeaks(sample) => self.add_sample(&sample.executor, &sample),
             Event::BlockUpdated(update) => self.update_block(&update.block),
             Event::Unpersist(rdd) => self.unpersist(rdd.rdd),
-            Event::LogStart(start) => self.app.spark_version = Some(start.spark_version),
-            Event::Rollover(start) => {
-                self.app.spark_version = start.spark_version.or(self.app.spark_version.take())
+            Event::LogStart(start) => self.set_spark_version(&start.spark_version),
+            Event::Rollover(rollover) => {
+                if let Some(version) = &rollover.spark_version {
+                    self.set_spark_version(version);
+                }
             }
-            Event::AppStart(start) => self.start_application(*start),
+            Event::AppStart(start) => self.start_application(&start),
             Event::AppEnd(end) => self.app.end = Some(end),
-            Event::Environment(environment) => self.set_environment(*environment),
+            Event::Environment(environment) => self.set_environment(&environment),
             Event::SqlStart(start) => self.start_execution(*start),
             Event::SqlUpdate(update) => self.update_execution(*update),
             Event::SqlEnd(end) => self.end_execution(&end),
@@ -108,8 +113,9 @@ impl Fold {
             Event::StreamStarted(start) => self.start_stream(&start),
             Event::StreamProgress(event) => self.add_batch(&event.progress),
             Event::StreamEnded(end) => self.end_stream(&end),
-            Event::ResourceProfile(profile) => {
-                drop(self.app.resource_profiles.insert(profile.id, *profile))
+            Event::ResourceProfile(added) => {
+                let profile = ResourceProfile::new(&added, self.masker());
+                self.app.resource_profiles.insert(profile.id, profile);
             }
             Event::Ignored | Event::Unknown(_) => {}
         }
@@ -119,69 +125,61 @@ impl Fold {
     pub fn finish(mut self) -> Application {
         self.publish_running_tasks();
         self.publish_running_executions();
-        self.publish_live_jobs_and_stages();
+        self.publish_running_jobs();
+        self.retire_all_stages();
         self.app
     }
 
-    fn start_application(&mut self, mut start: AppStart) {
-        let logs = start.driver_logs.take().map(|logs| self.masked(logs));
-        let attributes = self.masked(start.driver_attributes.take().unwrap_or_default());
-        self.app.strings.mask(&mut start.name);
-        let id = self.app.strings.intern(DRIVER);
-        if let (Some(logs), Some(driver)) = (logs, self.live_executor(id)) {
-            (driver.logs, driver.attributes) = (logs, attributes);
+    fn set_spark_version(&mut self, version: &Raw) {
+        self.app.spark_version = Some(self.masker().text(version));
+    }
+
+    fn start_application(&mut self, start: &AppStart) {
+        self.app.start = Some(Start::new(start, self.masker()));
+        let Some(logs) = &start.driver_logs else {
+            return;
+        };
+        let logs = Pairs::named(logs, self.masker());
+        let attributes = match &start.driver_attributes {
+            Some(attributes) => Pairs::named(attributes, self.masker()),
+            None => Pairs::default(),
+        };
+        let id = self.app.strings.intern_masked(DRIVER);
+        if let Some(driver) = self.live_executor(id) {
+            driver.logs = Arc::new(logs);
+            driver.attributes = Arc::new(attributes);
         }
-        self.app.start = Some(start);
     }
 
-    fn set_environment(&mut self, mut environment: Environment) {
-        let Environment {
-            spark,
-            hadoop,
-            system,
-            metrics,
-            classpath,
-            ..
-        } = &mut environment;
-        for (key, value) in [spark, hadoop, system, metrics]
-            .into_iter()
-            .flat_map(|settings| &mut settings.0)
-        {
-            *value = (*self.app.strings.setting(key, value)).into();
+    fn set_environment(&mut self, environment: &event::Environment) {
+        // Executors can be added before the environment says what else is secret.
+        if self.app.strings.learn_secrets(environment) {
+            let masker = self.app.strings.masker();
+            for executor in &mut self.app.executors {
+                executor.logs = Arc::new(executor.logs.masked_again(masker));
+                executor.attributes = Arc::new(executor.attributes.masked_again(masker));
+            }
         }
-        classpath
-            .0
-            .iter_mut()
-            .for_each(|(entry, _)| self.app.strings.mask(entry));
-        self.app.environment = Arc::new(environment);
+        self.app.environment = Arc::new(Environment::new(environment, self.masker()));
     }
 
-    /// Log URLs and attributes, as they may be shown.
-    fn masked(&self, mut pairs: Pairs) -> Arc<Pairs> {
-        pairs
-            .0
-            .iter_mut()
-            .for_each(|(_, value)| self.app.strings.mask(value));
-        Arc::new(pairs)
-    }
-
-    fn failure(&mut self, kind: FailureKind, text: &str, blamed: Option<&str>) -> FailureId {
-        let Application {
-            strings, failures, ..
-        } = &mut self.app;
-        let interned = strings.intern(text);
-        *self.failure_ids.entry((kind, interned)).or_insert_with(|| {
-            let (cause, blamed) = (
-                strings.intern(&root_cause(&strings.shown(text))),
-                strings.intern_some(blamed),
-            );
-            failures.push(Failure {
+    /// The failure with this kind and text, which is added if it is new.
+    fn failure(&mut self, kind: FailureKind, text: &Raw, blamed: Option<&Raw>) -> FailureId {
+        let strings = &mut self.app.strings;
+        let text = strings.intern(text);
+        *self.failure_ids.entry((kind, text)).or_insert_with(|| {
+            let cause = root_cause(strings.get(text));
+            self.app.failures.push(Failure {
                 kind,
-                text: interned,
-                cause,
-                blamed,
+                text,
+                cause: strings.intern_masked(&cause),
+                blamed: strings.intern_optional(blamed),
             });
-            FailureId(failures.len() as u32 - 1)
+            FailureId(self.app.failures.len() as u32 - 1)
         })
+    }
+
+    fn exception(&mut self, text: &Raw) -> FailureId {
+        self.failure(FailureKind::Exception, text, None)
     }
 }

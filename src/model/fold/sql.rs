@@ -7,61 +7,45 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use super::Fold;
-use crate::event::{
-    DriverUpdates, FailureKind, Plan, SqlEnd, SqlStart, SqlUpdate, StageInfo, Text,
-};
-use crate::model::Execution;
+use crate::event::{DriverUpdates, Members, Plan, Raw, SqlEnd, SqlStart, SqlUpdate, StageInfo};
 use crate::model::sql::{Sampled, set_order};
+use crate::model::{Execution, Pairs, PlanIndex, Sym};
+use crate::text;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct LiveSql {
-    /// The plan in force for each running execution. Only its last is kept for good.
-    plans: FxHashMap<i64, Arc<Plan<Text>>>,
-    /// By stage id. A job that lists the stage, or a new attempt, begins it afresh.
+    /// The plan in force for each running execution. Only its last one is kept for good.
+    plans: FxHashMap<i64, Arc<Plan<Raw>>>,
+    /// By stage id. A job that lists the stage, or a new attempt, begins its sampling afresh.
     sampled: FxHashMap<i32, Sampled>,
-    /// Places in the application's plans, by their hash. A stream logs the same plan for every batch.
-    plan_places: FxHashMap<u64, u32>,
+    /// The application's plans by their hash. A stream logs the same plan for every batch.
+    plan_indexes: FxHashMap<u64, PlanIndex>,
+    /// A session's settings seldom change from one execution to the next.
+    #[serde(skip)]
+    last_settings: Option<(Members, Sym)>,
 }
 
 impl Fold {
+    /// The execution with that id, which is made if there is none.
     fn execution(&mut self, id: i64) -> &mut Execution {
-        Arc::make_mut(self.app.executions.entry(id).or_insert_with(|| {
-            Arc::new(Execution {
-                id,
-                root: id,
-                ..Execution::default()
-            })
-        }))
+        let entry = self.app.executions.entry(id);
+        Arc::make_mut(entry.or_insert_with(|| Arc::new(Execution::new(id))))
     }
 
     pub(super) fn start_execution(&mut self, start: SqlStart) {
+        let settings = self.intern_settings(start.modified_configs);
         let strings = &mut self.app.strings;
-        let settings: String = start
-            .modified_configs
-            .iter()
-            .map(|(key, value)| {
-                format!(
-                    "{key}={}\n",
-                    crate::text::line(&strings.setting(key, value))
-                )
-            })
-            .collect();
-        let (description, query_id) = (
-            strings.intern_some(start.description.as_deref()),
-            strings.intern_some(start.query_id.as_deref()),
-        );
-        let (details, settings) = (strings.intern(&start.details), strings.intern(&settings));
+        let description = strings.intern_optional(start.description.as_ref());
+        let query_id = strings.intern_optional(start.query_id.as_ref());
+        let details = strings.intern(&start.details);
+
         let execution = self.execution(start.execution_id);
-        (
-            execution.description,
-            execution.query_id,
-            execution.details,
-            execution.settings,
-        ) = (description, query_id, details, settings);
-        (execution.root, execution.submitted) = (
-            start.root_execution_id.unwrap_or(execution.id),
-            Some(start.time),
-        );
+        execution.description = description;
+        execution.query_id = query_id;
+        execution.details = details;
+        execution.settings = settings;
+        execution.root = start.root_execution_id.unwrap_or(execution.id);
+        execution.submitted = Some(start.time);
         self.update_execution(SqlUpdate {
             execution_id: start.execution_id,
             plan: start.plan,
@@ -69,70 +53,71 @@ impl Fold {
         });
     }
 
-    pub(super) fn update_execution(
-        &mut self,
-        SqlUpdate {
-            execution_id,
-            plan,
-            sql_plan_metrics,
-        }: SqlUpdate,
-    ) {
+    /// See [`Execution::settings`].
+    fn intern_settings(&mut self, settings: Members) -> Sym {
+        if let Some((last, symbol)) = &self.sql.last_settings
+            && *last == settings
+        {
+            return *symbol;
+        }
+        let mut lines = String::new();
+        for (key, value) in Pairs::settings(&settings, self.masker()).iter() {
+            lines.extend([key, "=", &text::line(value), "\n"]);
+        }
+        let symbol = self.app.strings.intern_masked(&lines);
+        self.sql.last_settings = Some((settings, symbol));
+        symbol
+    }
+
+    pub(super) fn update_execution(&mut self, update: SqlUpdate) {
+        let id = update.execution_id;
         let line = self.line;
-        let execution = self.execution(execution_id);
-        let ids = plan
-            .metrics()
-            .map(|metric| metric.accumulator)
-            .chain(sql_plan_metrics.iter().map(|metric| metric.accumulator_id));
-        let mut new: Vec<_> = ids
-            .filter(|id| execution.known_from(*id).is_none())
-            .collect();
-        new.sort_unstable();
-        let runs = new
-            .chunk_by(|a, b| a.abs_diff(*b) <= 1)
-            .map(|run| (run[0]..run[run.len() - 1].saturating_add(1), line));
-        execution.known.extend(runs);
-        execution.known.sort_by_key(|(ids, _)| ids.start);
-        if !plan.operators.is_empty() {
-            execution.plan_lines =
-                Some((execution.plan_lines.map_or(line, |(first, _)| first), line));
-            let has_ended = execution.end_line.is_some();
-            self.sql.plans.insert(execution_id, Arc::new(plan));
-            if has_ended {
-                self.publish_plan(execution_id);
-            }
+        let execution = self.execution(id);
+        let of_plan = update.plan.metrics().map(|metric| metric.accumulator);
+        let added = update
+            .sql_plan_metrics
+            .iter()
+            .map(|metric| metric.accumulator_id);
+        execution.add_accumulators(of_plan.chain(added), line);
+        if update.plan.operators.is_empty() {
+            return;
+        }
+        let first_line = execution.plan_lines.map_or(line, |(first, _)| first);
+        execution.plan_lines = Some((first_line, line));
+        let has_ended = execution.end_line.is_some();
+        self.sql.plans.insert(id, Arc::new(update.plan));
+        if has_ended {
+            self.publish_plan(id);
         }
     }
 
+    fn is_running(&self, id: i64) -> bool {
+        let execution = self.app.execution(id);
+        execution.is_some_and(|execution| execution.end_line.is_none())
+    }
+
     pub(super) fn update_from_driver(&mut self, updates: DriverUpdates) {
-        if self
-            .app
-            .execution(updates.execution_id)
-            .is_some_and(|execution| execution.end_line.is_none())
-        {
-            self.execution(updates.execution_id)
-                .driver_updates
-                .extend(updates.accum_updates);
+        if self.is_running(updates.execution_id) {
+            let execution = self.execution(updates.execution_id);
+            execution.driver_updates.extend(updates.accum_updates);
         }
     }
 
     pub(super) fn end_execution(&mut self, end: &SqlEnd) {
-        if self
-            .app
-            .execution(end.execution_id)
-            .is_none_or(|execution| execution.end_line.is_some())
-        {
+        if !self.is_running(end.execution_id) {
             return;
         }
-        let failure = end
-            .error_message
-            .as_ref()
-            .filter(|error| !error.is_empty())
-            .map(|error| self.failure(FailureKind::Exception, error, None));
+        let failure = match &end.error_message {
+            Some(error) if !error.is_empty() => Some(self.exception(error)),
+            _ => None,
+        };
         self.publish_execution(end.execution_id);
         let line = self.line;
         let execution = self.execution(end.execution_id);
-        (execution.completed, execution.end_line) = (Some(end.time), Some(line));
-        (execution.failure, execution.has_verdict) = (failure, end.error_message.is_some());
+        execution.completed = Some(end.time);
+        execution.end_line = Some(line);
+        execution.failure = failure;
+        execution.has_verdict = end.error_message.is_some();
     }
 
     pub(super) fn add_job_to_execution(&mut self, id: i64, job: i32, stages: &[StageInfo]) {
@@ -141,29 +126,25 @@ impl Fold {
         execution
             .stage_ids
             .extend(stages.iter().map(|stage| stage.id));
-        if !execution.known.is_empty() {
-            let sampled = |stage: &StageInfo| {
-                (
-                    stage.id,
-                    Sampled {
-                        stage: (stage.id, 0),
-                        from_line: self.line,
-                        slots: stage.tasks.into(),
-                    },
-                )
+        if !execution.has_accumulators() {
+            return;
+        }
+        for stage in stages {
+            let sampled = Sampled {
+                stage: (stage.id, 0),
+                from_line: self.line,
+                slots: stage.tasks.into(),
             };
-            self.sql.sampled.extend(stages.iter().map(sampled));
+            self.sql.sampled.insert(stage.id, sampled);
         }
     }
 
     pub(super) fn sample_attempt(&mut self, info: &StageInfo) {
-        if let Some(sampled) = self
-            .sql
-            .sampled
-            .get_mut(&info.id)
-            .filter(|sampled| sampled.stage != info.key())
+        if let Some(sampled) = self.sql.sampled.get_mut(&info.id)
+            && sampled.stage != info.key()
         {
-            (sampled.stage, sampled.from_line) = (info.key(), self.line);
+            sampled.stage = info.key();
+            sampled.from_line = self.line;
         }
     }
 
@@ -171,46 +152,44 @@ impl Fold {
         let Some(plan) = self.sql.plans.remove(&id) else {
             return;
         };
-        let base = plan
+        // With ids counted from the first, the plans of a stream's batches are all equal.
+        let first_id = plan
             .metrics()
             .map(|metric| metric.accumulator)
             .min()
             .unwrap_or(0);
-        let (plan, plans) = (
-            plan.map(base, |text| self.app.strings.intern(text)),
-            &mut self.app.plans,
-        );
-        let place = self
-            .sql
-            .plan_places
-            .entry(FxBuildHasher.hash_one(&plan))
-            .or_insert(u32::MAX);
-        if plans
-            .get(*place as usize)
-            .is_none_or(|known| **known != plan)
+        let plan = plan.map(first_id, |text| self.app.strings.intern(text));
+        let index = self.intern_plan(plan);
+        self.execution(id).plan = Some((index, first_id));
+    }
+
+    fn intern_plan(&mut self, plan: Plan<Sym>) -> PlanIndex {
+        let hash = FxBuildHasher.hash_one(&plan);
+        if let Some(&index) = self.sql.plan_indexes.get(&hash)
+            && *self.app.plans[index as usize] == plan
         {
-            *place = plans.len() as u32;
-            plans.push(Arc::new(plan));
+            return index;
         }
-        let place = *place;
-        self.execution(id).plan = Some((place, base));
+        let index = self.app.plans.len() as PlanIndex;
+        self.app.plans.push(Arc::new(plan));
+        self.sql.plan_indexes.insert(hash, index);
+        index
     }
 
     fn publish_execution(&mut self, id: i64) {
         self.publish_plan(id);
-        let stages = set_order(self.execution(id).stage_ids.iter().copied());
-        let sampled = stages
+        let stage_ids = set_order(self.execution(id).stage_ids.iter().copied());
+        let sampled = stage_ids
             .iter()
-            .filter_map(|stage| self.sql.sampled.get(stage).copied())
-            .collect();
-        self.execution(id).sampled = sampled;
+            .filter_map(|stage| self.sql.sampled.get(stage));
+        self.execution(id).sampled = sampled.copied().collect();
     }
 
     pub(super) fn publish_running_executions(&mut self) {
-        let mut running: Vec<_> = self.sql.plans.keys().copied().collect();
+        let mut running: Vec<i64> = self.sql.plans.keys().copied().collect();
         running.sort_unstable();
-        running
-            .into_iter()
-            .for_each(|id| self.publish_execution(id));
+        for id in running {
+            self.publish_execution(id);
+        }
     }
 }

@@ -1,67 +1,70 @@
 //! Accounts for cached partitions and broadcasts, on their RDDs and their executors.
 
 use super::Fold;
-use crate::event::{Block, RddInfo};
+use crate::event::{Block, BlockKind, RddInfo};
 use crate::model::{Rdd, Sym};
 
+/// Never goes below zero.
 fn add(bytes: &mut i64, delta: i64) {
     *bytes = bytes.saturating_add(delta).max(0);
 }
 
-/// The RDD and partition of a block called `rdd_10_1`.
-fn partition_of(block: &str) -> Option<(i32, i32)> {
-    let (rdd, partition) = block.strip_prefix("rdd_")?.split_once('_')?;
-    Some((rdd.parse().ok()?, partition.parse().ok()?))
+/// What a block update changes on its executor.
+#[derive(Clone, Copy)]
+struct Change {
+    executor: Sym,
+    memory: i64,
+    disk: i64,
+    is_off_heap: bool,
+    is_stored: bool,
 }
 
 impl Fold {
     pub(super) fn announce_rdd(&mut self, info: &RddInfo) {
-        if self
-            .app
-            .rdds
-            .get(&info.id)
-            .is_none_or(|rdd| rdd.unpersisted)
-        {
-            let (name, planned_partitions) =
-                (self.app.strings.intern(&info.name), info.partitions.into());
-            self.app.rdds.insert(
-                info.id,
-                Rdd {
-                    id: info.id,
-                    name,
-                    level: info.level,
-                    planned_partitions,
-                    ..Rdd::default()
-                },
-            );
+        let known = self.app.rdds.get(&info.id);
+        if known.is_some_and(|rdd| !rdd.unpersisted) {
+            return;
         }
+        let rdd = Rdd {
+            id: info.id,
+            name: self.app.strings.intern(&info.name),
+            level: info.level,
+            planned_partitions: info.partitions.into(),
+            ..Rdd::default()
+        };
+        self.app.rdds.insert(info.id, rdd);
     }
 
     pub(super) fn update_block(&mut self, block: &Block) {
-        let partition = partition_of(&block.id);
-        if partition.is_none() && !block.id.starts_with("broadcast_") {
+        let kind = block.kind();
+        if matches!(kind, BlockKind::Other) {
             return;
         }
-        // A block that leaves a tier is logged with its old size there.
-        let signed = |bytes: i64, stored: bool| {
-            if stored {
+        // A block that leaves memory or disk is logged with the size that it had there.
+        let signed = |bytes: i64, is_there: bool| {
+            if is_there {
                 bytes
             } else {
                 bytes.saturating_neg()
             }
         };
-        let (memory, disk) = (
-            signed(block.memory, block.level.memory),
-            signed(block.disk, block.level.disk),
-        );
-        let id = self.app.strings.intern(&block.manager.executor);
-        if let Some(executor) = self.live_executor(id) {
-            executor.storage_used.add(memory, block.level.off_heap);
-            add(&mut executor.disk_used, disk);
-        }
-        let Some((rdd_id, index)) = partition else {
-            return;
+        let change = Change {
+            executor: self.app.strings.intern(&block.manager.executor),
+            memory: signed(block.memory, block.level.memory),
+            disk: signed(block.disk, block.level.disk),
+            is_off_heap: block.level.off_heap,
+            is_stored: block.level.is_stored(),
         };
+        if let Some(executor) = self.live_executor(change.executor) {
+            executor.storage_used.add(change.memory, change.is_off_heap);
+            add(&mut executor.disk_used, change.disk);
+        }
+        if let BlockKind::Partition { rdd, index } = kind {
+            self.update_cached_rdd(rdd, index, change);
+        }
+    }
+
+    fn update_cached_rdd(&mut self, rdd_id: i32, partition: i32, change: Change) {
         let Some(rdd) = self
             .app
             .rdds
@@ -70,41 +73,22 @@ impl Fold {
         else {
             return;
         };
-        let partition = rdd.partitions.entry(index).or_default();
-        let blocks = match (block.level.is_stored(), partition.executors.contains(&id)) {
-            (true, true) => 0,
-            (true, false) => {
-                partition.executors.push(id);
-                1
-            }
-            (false, _) => {
-                partition.executors.retain(|holder| *holder != id);
-                -1
-            }
-        };
-        add(&mut partition.memory, memory);
-        add(&mut partition.disk, disk);
-        if partition.executors.is_empty() {
-            rdd.partitions.remove(&index);
-        }
-        add(&mut rdd.memory, memory);
-        add(&mut rdd.disk, disk);
-        let executor = self
-            .app
-            .executor_places
-            .get(&id)
-            .map(|place| &mut self.app.executors[*place as usize]);
-        let Some(executor) = executor.filter(|executor| executor.removed.is_none()) else {
+        let added_blocks = update_partition(rdd, partition, change);
+        let Some(&index) = self.app.executor_indexes.get(&change.executor) else {
             return;
         };
-        executor.cached_blocks += blocks;
+        let executor = &mut self.app.executors[index as usize];
+        if executor.removed.is_some() {
+            return;
+        }
+        executor.cached_blocks += added_blocks;
         executor.storage_used_at_caching = executor.storage_used;
         if executor.cached_blocks > 0 {
-            let (held_memory, held_disk) = rdd.holders.entry(id).or_default();
-            held_memory.add(memory, block.level.off_heap);
-            add(held_disk, disk);
+            let (memory, disk) = rdd.holders.entry(change.executor).or_default();
+            memory.add(change.memory, change.is_off_heap);
+            add(disk, change.disk);
         } else {
-            rdd.holders.remove(&id);
+            rdd.holders.remove(&change.executor);
         }
     }
 
@@ -112,29 +96,36 @@ impl Fold {
         let Some(mut rdd) = self.app.rdds.remove(&id) else {
             return;
         };
-        if !std::mem::replace(&mut rdd.unpersisted, true) {
-            for holder in rdd
-                .partitions
-                .values()
-                .flat_map(|partition| &partition.executors)
-            {
-                self.live_executor(*holder)
-                    .into_iter()
-                    .for_each(|executor| executor.cached_blocks -= 1);
-            }
-            for (holder, (memory, disk)) in &rdd.holders {
-                if let Some(executor) = self.live_executor(*holder) {
-                    let used = &mut executor.storage_used;
-                    add(&mut used.total, -memory.total);
-                    match rdd.level.off_heap {
-                        true => add(&mut used.off_heap, -memory.off_heap),
-                        false => add(&mut used.on_heap, -memory.on_heap),
-                    }
-                    add(&mut executor.disk_used, -disk);
-                }
+        if !rdd.unpersisted {
+            self.free_on_executors(&rdd);
+        }
+        rdd.unpersisted = true;
+        self.app.rdds.insert(id, rdd);
+    }
+
+    fn free_on_executors(&mut self, rdd: &Rdd) {
+        for holder in rdd
+            .partitions
+            .values()
+            .flat_map(|partition| &partition.executors)
+        {
+            if let Some(executor) = self.live_executor(*holder) {
+                executor.cached_blocks -= 1;
             }
         }
-        self.app.rdds.insert(id, rdd);
+        for (holder, (memory, disk)) in &rdd.holders {
+            let Some(executor) = self.live_executor(*holder) else {
+                continue;
+            };
+            let used = &mut executor.storage_used;
+            add(&mut used.total, -memory.total);
+            if rdd.level.off_heap {
+                add(&mut used.off_heap, -memory.off_heap);
+            } else {
+                add(&mut used.on_heap, -memory.on_heap);
+            }
+            add(&mut executor.disk_used, -disk);
+        }
     }
 
     /// Takes a removed executor's share from each partition that it held.
@@ -144,17 +135,40 @@ impl Fold {
             rdd.partitions.retain(|_, partition| {
                 if partition.executors.contains(&executor) {
                     let copies = partition.executors.len() as i64;
-                    for (whole, part) in [
-                        (&mut rdd.memory, &mut partition.memory),
-                        (&mut rdd.disk, &mut partition.disk),
-                    ] {
-                        add(whole, -(*part / copies));
-                        *part -= *part / copies;
-                    }
+                    let memory = partition.memory / copies;
+                    let disk = partition.disk / copies;
+                    partition.memory -= memory;
+                    partition.disk -= disk;
+                    add(&mut rdd.memory, -memory);
+                    add(&mut rdd.disk, -disk);
                     partition.executors.retain(|holder| *holder != executor);
                 }
                 !partition.executors.is_empty()
             });
         }
     }
+}
+
+/// Returns the change in the number of blocks on the executor: 1, 0 or -1.
+fn update_partition(rdd: &mut Rdd, index: i32, change: Change) -> i64 {
+    let partition = rdd.partitions.entry(index).or_default();
+    let added_blocks = if !change.is_stored {
+        partition
+            .executors
+            .retain(|holder| *holder != change.executor);
+        -1
+    } else if partition.executors.contains(&change.executor) {
+        0
+    } else {
+        partition.executors.push(change.executor);
+        1
+    };
+    add(&mut partition.memory, change.memory);
+    add(&mut partition.disk, change.disk);
+    if partition.executors.is_empty() {
+        rdd.partitions.remove(&index);
+    }
+    add(&mut rdd.memory, change.memory);
+    add(&mut rdd.disk, change.disk);
+    added_blocks
 }

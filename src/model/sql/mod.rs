@@ -45,20 +45,52 @@ pub struct Execution {
     /// The lines of its first and its latest plan.
     pub plan_lines: Option<(u64, u64)>,
     pub end_line: Option<u64>,
-    /// Runs of accumulator ids, in order, each with the line from which Spark knew them as this execution's.
-    pub known: Vec<(std::ops::Range<i64>, u64)>,
+    /// In the order of their ids.
+    accumulators: Vec<AccumulatorRun>,
     pub sampled: Vec<Sampled>,
     pub driver_updates: Vec<(i64, i64)>,
 }
 
+/// Accumulators with consecutive ids, and the line from which Spark knew them as an execution's.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct AccumulatorRun {
+    ids: std::ops::Range<i64>,
+    known_from: u64,
+}
+
 impl Execution {
+    pub(super) fn new(id: i64) -> Self {
+        Self {
+            id,
+            root: id,
+            ..Self::default()
+        }
+    }
+
     /// The line from which updates of the accumulator count, if they ever do.
-    pub fn known_from(&self, accumulator: i64) -> Option<u64> {
-        let (ids, line) = self.known.get(
-            self.known
-                .partition_point(|(ids, _)| ids.end <= accumulator),
-        )?;
-        ids.contains(&accumulator).then_some(*line)
+    fn known_from(&self, accumulator: i64) -> Option<u64> {
+        let index = self
+            .accumulators
+            .partition_point(|run| run.ids.end <= accumulator);
+        let run = self.accumulators.get(index)?;
+        run.ids.contains(&accumulator).then_some(run.known_from)
+    }
+
+    pub(super) fn has_accumulators(&self) -> bool {
+        !self.accumulators.is_empty()
+    }
+
+    /// Records the ids that are new as known from `line`.
+    pub(super) fn add_accumulators(&mut self, ids: impl Iterator<Item = i64>, line: u64) {
+        let mut new: Vec<_> = ids.filter(|id| self.known_from(*id).is_none()).collect();
+        new.sort_unstable();
+        for run in new.chunk_by(|a, b| a.abs_diff(*b) <= 1) {
+            self.accumulators.push(AccumulatorRun {
+                ids: run[0]..run[run.len() - 1].saturating_add(1),
+                known_from: line,
+            });
+        }
+        self.accumulators.sort_by_key(|run| run.ids.start);
     }
 }
 

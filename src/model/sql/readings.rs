@@ -1,21 +1,21 @@
 //! Sums up each metric of an execution over its tasks, by the History Server's rules.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Execution, Sampled};
 use crate::event::{MetricKind, PlanMetric, StageKey};
-use crate::model::{Application, Status, Sym};
+use crate::model::{Application, Status, Sym, Task};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reading {
     pub total: i64,
-    /// Sums keep only their total. For other kinds, the samples that count, and their least, middle and greatest.
+    /// How many samples count. This and the next three stay 0 for sums, which keep only a total.
     pub samples: i64,
     pub min: i64,
     pub median: i64,
     pub max: i64,
-    /// The task that reported the greatest; `None` where the driver did.
+    /// The stage and the id of the task that reported the greatest; `None` where the driver did.
     pub max_at: Option<(StageKey, i64)>,
     pub stages: SmallVec<[StageKey; 2]>,
 }
@@ -29,60 +29,108 @@ impl Readings {
     }
 }
 
-struct Gathered {
-    kind: MetricKind,
-    known_from: u64,
-    reading: Reading,
-    values: Vec<i64>,
-    zeros: i64,
-    /// The value in each slot of the stage at hand.
-    slots: Vec<i64>,
+/// What one task reported for a metric.
+#[derive(Clone, Copy)]
+struct Sample {
+    /// The task's index in its stage.
+    partition: i32,
+    value: i64,
 }
 
-impl Gathered {
-    fn add(&mut self, value: i64) {
-        match self.kind {
-            MetricKind::Sum | MetricKind::Custom => {
-                self.reading.total = self.reading.total.saturating_add(value)
-            }
-            MetricKind::Average if value <= 0 => {}
-            _ if value < 0 => {}
-            _ if value == 0 => self.zeros += 1,
-            _ => self.values.push(value),
+/// One metric while it is summed up. It holds only the samples that were reported: in a wide union,
+/// each task reports to a few metrics out of thousands.
+struct Collector {
+    kind: MetricKind,
+    /// Updates from before this line do not count.
+    known_from: u64,
+    /// Its `max` is that of all updates, including those that a retry replaced.
+    reading: Reading,
+    positive_values: Vec<i64>,
+    zeros: i64,
+    is_reported: bool,
+    /// Those of the stage at hand, in the order of the log.
+    stage_samples: Vec<Sample>,
+}
+
+impl Collector {
+    fn new(kind: MetricKind, known_from: u64) -> Self {
+        Self {
+            kind,
+            known_from,
+            reading: Reading {
+                max: i64::MIN,
+                ..Reading::default()
+            },
+            positive_values: Vec::new(),
+            zeros: 0,
+            is_reported: false,
+            stage_samples: Vec::new(),
         }
     }
 
+    fn add(&mut self, value: i64) {
+        self.is_reported = true;
+        match self.kind {
+            MetricKind::Sum | MetricKind::Custom => {
+                self.reading.total = self.reading.total.saturating_add(value);
+            }
+            _ if value > 0 => self.positive_values.push(value),
+            MetricKind::Average => {}
+            // A negative value means that the task did not set the metric.
+            _ => self.zeros += i64::from(value == 0),
+        }
+    }
+
+    /// Each partition counts once, with the value of its latest attempt, or else with zero.
+    fn close_stage(&mut self, sampled: &Sampled) {
+        let mut samples = std::mem::take(&mut self.stage_samples);
+        samples.sort_by_key(|sample| sample.partition);
+        let mut silent_partitions = sampled.slots;
+        for attempts in samples.chunk_by(|a, b| a.partition == b.partition) {
+            self.add(attempts[attempts.len() - 1].value);
+            silent_partitions -= 1;
+        }
+        let counts_zeros = !matches!(
+            self.kind,
+            MetricKind::Sum | MetricKind::Custom | MetricKind::Average
+        );
+        if counts_zeros {
+            self.zeros += silent_partitions.max(0);
+        }
+        self.reading.stages.push(sampled.stage);
+    }
+
     fn finish(self) -> Reading {
-        let Self {
-            mut values,
-            zeros,
-            reading,
-            ..
-        } = self;
-        let (samples, total) = (
-            values.len() as i64 + zeros,
-            values
-                .iter()
-                .fold(reading.total, |sum, value| sum.saturating_add(*value)),
-        );
-        let (min, max) = (
-            values.iter().min().filter(|_| zeros == 0).copied(),
-            values.iter().max().copied(),
-        );
-        let rank = usize::try_from(samples / 2 - zeros)
-            .ok()
-            .filter(|rank| *rank < values.len());
-        let median = rank.map_or(0, |rank| *values.select_nth_unstable(rank).1);
+        let mut values = self.positive_values;
+        let samples = values.len() as i64 + self.zeros;
+        let total = values
+            .iter()
+            .copied()
+            .fold(self.reading.total, i64::saturating_add);
+        let min = if self.zeros > 0 {
+            None
+        } else {
+            values.iter().copied().min()
+        };
+        let max = values.iter().copied().max();
+        // The zeros come first in order, so the middle sample may be one of them.
+        let median = match usize::try_from(samples / 2 - self.zeros) {
+            Ok(rank) if rank < values.len() => *values.select_nth_unstable(rank).1,
+            _ => 0,
+        };
         Reading {
             total,
             samples,
             min: min.unwrap_or(0),
             median,
             max: max.unwrap_or(0),
-            ..reading
+            ..self.reading
         }
     }
 }
+
+/// By accumulator id, as the log has them.
+type Collectors = FxHashMap<i64, Collector>;
 
 impl Application {
     pub fn readings(&self, execution: &Execution) -> Readings {
@@ -95,108 +143,72 @@ impl Application {
         execution: &Execution,
         wanted: impl Fn(&PlanMetric<Sym>) -> bool,
     ) -> Readings {
-        let base = execution.plan.map_or(0, |(_, base)| base);
-        let gather = |metric: &PlanMetric<Sym>| {
-            let (id, reading) = (
-                metric.accumulator.wrapping_add(base),
-                Reading {
-                    max: i64::MIN,
-                    ..Reading::default()
-                },
-            );
-            Some((
-                id,
-                Gathered {
-                    kind: metric.kind,
-                    known_from: execution.known_from(id)?,
-                    reading,
-                    values: vec![],
-                    zeros: 0,
-                    slots: vec![],
-                },
-            ))
+        let (Some(plan), Some((_, first_id))) = (self.plan(execution), execution.plan) else {
+            return Readings(FxHashMap::default());
         };
-        let metrics = self
-            .plan(execution)
-            .into_iter()
-            .flat_map(|plan| plan.metrics());
-        let mut all: FxHashMap<i64, Gathered> = metrics
-            .filter(|metric| wanted(metric))
-            .filter_map(gather)
-            .collect();
-        for sampled in execution
-            .sampled
-            .iter()
-            .filter(|_| !all.is_empty())
-            .collect::<Vec<_>>()
-        {
-            self.gather_stage(sampled, execution.end_line.unwrap_or(u64::MAX), &mut all);
-        }
-        let mut from_driver = rustc_hash::FxHashSet::default();
-        for &(id, value) in &execution.driver_updates {
-            if let Some(gathered) = all.get_mut(&id) {
-                gathered
-                    .reading
-                    .max_at
-                    .take_if(|_| value > gathered.reading.max);
-                gathered.add(value);
-                from_driver.insert(id);
+        let mut collectors = Collectors::default();
+        for metric in plan.metrics().filter(|metric| wanted(metric)) {
+            let id = metric.accumulator.wrapping_add(first_id);
+            if let Some(known_from) = execution.known_from(id) {
+                collectors.insert(id, Collector::new(metric.kind, known_from));
             }
         }
-        let reported = all.into_iter().filter(|(id, gathered)| {
-            !gathered.reading.stages.is_empty() || from_driver.contains(id)
-        });
-        Readings(
-            reported
-                .map(|(id, gathered)| (id.wrapping_sub(base), gathered.finish()))
-                .collect(),
-        )
+        if !collectors.is_empty() {
+            let until_line = execution.end_line.unwrap_or(u64::MAX);
+            for sampled in &execution.sampled {
+                self.collect_stage(sampled, until_line, &mut collectors);
+            }
+        }
+        for &(id, value) in &execution.driver_updates {
+            if let Some(collector) = collectors.get_mut(&id) {
+                if value > collector.reading.max {
+                    collector.reading.max_at = None;
+                }
+                collector.add(value);
+            }
+        }
+        let reported = collectors
+            .into_iter()
+            .filter(|(_, collector)| collector.is_reported)
+            .map(|(id, collector)| (id.wrapping_sub(first_id), collector.finish()));
+        Readings(reported.collect())
     }
 
-    /// Each task index has one slot, which later attempts overwrite until one succeeds.
-    fn gather_stage(&self, sampled: &Sampled, until_line: u64, all: &mut FxHashMap<i64, Gathered>) {
-        let (mut slots, mut touched) = (FxHashMap::<i64, (usize, bool)>::default(), Vec::new());
-        for task in self
-            .tasks_of(sampled.stage)
-            .filter(|task| (sampled.from_line..until_line).contains(&task.line()))
-        {
-            let next = slots.len();
-            let (slot, done) = slots.entry(task.index()).or_insert((next, false));
-            if std::mem::replace(done, *done || task.status() == Status::Succeeded) {
+    fn collect_stage(&self, sampled: &Sampled, until_line: u64, collectors: &mut Collectors) {
+        let counts = |task: &Task| (sampled.from_line..until_line).contains(&task.line());
+        let mut succeeded = FxHashSet::default();
+        let mut reported_ids = Vec::new();
+        for task in self.tasks_of(sampled.stage).filter(counts) {
+            // Later attempts replace earlier ones, until one has succeeded.
+            if succeeded.contains(&task.index()) {
                 continue;
             }
+            if task.status() == Status::Succeeded {
+                succeeded.insert(task.index());
+            }
             let line = task.line();
+            let partition = task.index() as i32;
             for (id, value) in task.sql_updates() {
-                let Some(gathered) = all
-                    .get_mut(&id)
-                    .filter(|gathered| gathered.known_from < line)
-                else {
+                let Some(collector) = collectors.get_mut(&id) else {
                     continue;
                 };
-                touched.extend(gathered.slots.is_empty().then_some(id));
-                gathered
-                    .slots
-                    .resize(gathered.slots.len().max(*slot + 1), 0);
-                gathered.slots[*slot] = value;
-                if value > gathered.reading.max {
-                    (gathered.reading.max, gathered.reading.max_at) =
-                        (value, Some((sampled.stage, task.id())));
+                if line <= collector.known_from {
+                    continue;
+                }
+                if collector.stage_samples.is_empty() {
+                    reported_ids.push(id);
+                }
+                collector.stage_samples.push(Sample { partition, value });
+                if value > collector.reading.max {
+                    collector.reading.max = value;
+                    collector.reading.max_at = Some((sampled.stage, task.id()));
                 }
             }
         }
-        for id in touched {
-            let Some(gathered) = all.get_mut(&id) else {
-                continue;
-            };
-            let values = std::mem::take(&mut gathered.slots);
-            if !matches!(
-                gathered.kind,
-                MetricKind::Sum | MetricKind::Custom | MetricKind::Average
-            ) {
-                gathered.zeros += (sampled.slots - values.len() as i64).max(0);
+        for id in reported_ids {
+            if let Some(collector) = collectors.get_mut(&id) {
+                collector.close_stage(sampled);
             }
-            values.into_iter().for_each(|value| gathered.add(value));
-            gathered.reading.stages.push(sampled.stage);
         }
     }
 }

@@ -1,8 +1,8 @@
 //! `environment`.
 
 use super::Object;
-use crate::event::Pairs;
 use crate::model::Application;
+use crate::model::Pairs;
 
 pub fn fill(object: &mut Object, app: &Application) {
     let environment = &app.environment;

@@ -17,8 +17,9 @@ use request::Endpoint;
 pub use request::Request;
 
 use super::json::{Object, write_array, write_object};
-use crate::event::{Accumulator, PEAK_NAMES, Peaks};
+use crate::event::{PEAK_NAMES, Peaks};
 use crate::ingest::Snapshot;
+use crate::model::Accumulator;
 use crate::model::{Application, TaskCounts};
 use crate::units::Zone;
 

@@ -146,7 +146,8 @@ fn fill(
         .filter_map(|(operator, id)| Some((id, operator.consumer?)))
         .chain(
             plan.into_iter()
-                .flat_map(|plan| plan.reuses.iter().copied()),
+                .flat_map(|plan| &plan.reuses)
+                .map(|reuse| (reuse.producer, reuse.consumer)),
         );
     object
         .objects("edges", edges, |edge, (from, to)| {

@@ -7,8 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use super::metrics::{self, Names};
 use super::{Object, Request, accumulators, date, write_array, write_object};
 use crate::analysis::quantiles;
-use crate::event::{Accumulator, Metric};
+use crate::event::Metric;
 use crate::ingest::Snapshot;
+use crate::model::Accumulator;
 use crate::model::{Application, Measure, Stage, Status, Task};
 
 fn listed<'a>(app: &'a Application, stage: &Stage) -> impl Iterator<Item = Task<'a>> {

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::subject::Subject;
-use crate::event::Text;
+use crate::event::Raw;
 
 /// Jobs with their stages, and submitted stages with their tasks and RDDs.
 #[derive(Default)]
@@ -40,7 +40,7 @@ pub struct Replay {
     sql: Work,
     sql_stages: FxHashSet<i32>,
     executions: FxHashMap<i64, Vec<i32>>,
-    executors: FxHashSet<Text>,
+    executors: FxHashSet<Raw>,
     pub tasks: u64,
 }
 
@@ -119,7 +119,7 @@ pub struct Filter {
     tasks: FxHashSet<i64>,
     rdds: FxHashSet<i32>,
     executions: FxHashSet<i64>,
-    executors: FxHashSet<Text>,
+    executors: FxHashSet<Raw>,
 }
 
 impl Filter {

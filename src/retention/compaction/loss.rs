@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use super::subject::Subject;
+use crate::event::{Masker, Raw};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LossKind {
@@ -23,13 +24,13 @@ pub struct Loss {
     pub title: String,
 }
 
-pub fn losses<'a>(dropped: impl Iterator<Item = &'a Subject>) -> Vec<Loss> {
+pub fn losses<'a>(dropped: impl Iterator<Item = &'a Subject>, masker: &Masker) -> Vec<Loss> {
     let (mut losses, mut queries) = (Vec::new(), BTreeMap::new());
-    let loss = |kind, id: i64, count, title: &str| Loss {
+    let loss = |kind, id: i64, count, title: &Raw| Loss {
         kind,
         ids: id..=id,
         count,
-        title: title.into(),
+        title: masker.text(title).into(),
     };
     for subject in dropped {
         match subject {
@@ -44,7 +45,7 @@ pub fn losses<'a>(dropped: impl Iterator<Item = &'a Subject>) -> Vec<Loss> {
                     progress.batch,
                     progress.name.as_ref().unwrap_or(&progress.id),
                 );
-                let query = queries.entry(&*progress.id);
+                let query = queries.entry(&progress.id);
                 let query =
                     query.or_insert_with(|| loss(LossKind::StreamingProgress, batch, 0, title));
                 query.ids = batch.min(*query.ids.start())..=batch.max(*query.ids.end());

@@ -25,6 +25,8 @@ pub struct Settings {
     pub threshold: f64,
     /// That of the server's own settings, which it writes compact files in whatever their names say.
     pub codec: Codec,
+    /// Whether the titles of what is lost keep their secrets.
+    pub reveal: bool,
     /// Each value with its origin.
     pub shown: Vec<Shown>,
     /// What a person should know about the settings, as sentences.
@@ -76,6 +78,7 @@ impl Settings {
             max_files: max_files as usize,
             threshold,
             codec,
+            reveal: false,
             shown,
             notes,
         })

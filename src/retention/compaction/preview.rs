@@ -8,8 +8,8 @@ use super::loss::{Loss, losses};
 use super::output::Gauge;
 use super::subject::Subject;
 use crate::codec::Codec;
-use crate::event::Parser;
-use crate::ingest::{self, Lines, Options, Progress};
+use crate::event::{Lines, Parser, RawLine};
+use crate::ingest::{self, Options, Progress};
 use crate::layout::names::{COMPACT, ROLLING_DIRECTORY};
 use crate::layout::{Form, Log, Segment};
 use crate::retention::Flaw;
@@ -102,7 +102,7 @@ pub fn preview(
         (Vec::new(), Replay::default(), Vec::new(), None);
     let new_worker = || {
         let mut parser = Parser::default();
-        move |line: &[u8]| (Subject::of(line, &mut parser), line.len() as u64)
+        move |line: RawLine| (Subject::of(line, &mut parser), line.size() as u64)
     };
     let read = each_line(&input, watch, new_worker, |file, (subject, bytes)| {
         match subject {
@@ -138,6 +138,7 @@ pub fn preview(
         }));
     }
 
+    let masker = ingest::masker_for(&input, settings.reveal)?;
     let filter = replay.into_filter();
     let kept: Vec<_> = lines
         .iter()
@@ -165,7 +166,7 @@ pub fn preview(
             output_bytes,
             events_kept: with(true).count() as u64,
             events_dropped: with(false).count() as u64,
-            losses: losses(with(false).map(|(subject, _)| subject)),
+            losses: losses(with(false).map(|(subject, _)| subject), &masker),
         };
         Preview {
             outcome: Ok(fold),
@@ -207,7 +208,7 @@ fn input(log: &Log, settings: &Settings) -> Result<Result<Log, Skip>> {
 }
 
 /// Gives `take` each line's file and what a worker made of the line, in order. `None` if `watch` stopped it.
-fn each_line<W: FnMut(&[u8]) -> T, T: Send>(
+fn each_line<W: FnMut(RawLine) -> T, T: Send>(
     input: &Log,
     watch: &mut (dyn FnMut(u64) -> bool + Send),
     new_worker: impl Fn() -> W + Sync,
@@ -216,7 +217,11 @@ fn each_line<W: FnMut(&[u8]) -> T, T: Send>(
     let (mut progress, mut wanted) = (Progress::default(), true);
     let over_lines = || {
         let mut worker = new_worker();
-        move |lines: &mut Lines| lines.map(|(_, line)| worker(line)).collect::<Vec<_>>()
+        move |lines: &mut Lines| {
+            lines
+                .map(|numbered| worker(numbered.line))
+                .collect::<Vec<_>>()
+        }
     };
     ingest::read(
         input,
@@ -235,12 +240,20 @@ fn each_line<W: FnMut(&[u8]) -> T, T: Send>(
         },
     )?;
     if wanted && !progress.open_line.is_empty() {
+        // The compactor ends the last line.
+        let mut last_line = copy_of(progress.open_line.line());
+        last_line.push(b'\n');
         take(
             progress.files.len() - 1,
-            new_worker()(&[&*progress.open_line, b"\n"].concat()),
+            new_worker()(RawLine::new(&last_line)),
         );
     }
     Ok(wanted.then_some(progress))
+}
+
+#[expect(clippy::disallowed_methods, reason = "the copy is only measured")]
+fn copy_of(line: RawLine) -> Vec<u8> {
+    line.unmasked().to_vec()
 }
 
 /// The first file on which the server's own decoder would fail, and why.
@@ -273,7 +286,7 @@ fn compressed_bytes(
     let read = each_line(
         input,
         watch,
-        || <[u8]>::to_vec,
+        || copy_of,
         |_, line| {
             if kept.next() == Some(&true) && added.is_ok() {
                 added = gauge.add(&line);

@@ -1,9 +1,6 @@
 //! What each line of a log is about, as far as the compactor's filters care.
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-
-use crate::event::{DRIVER, Event, Parser, Text, event_name};
+use crate::event::{BatchReference, DRIVER, Event, Parser, Raw, RawLine, References};
 
 #[derive(Debug, PartialEq)]
 pub enum Subject {
@@ -20,13 +17,13 @@ pub enum Subject {
     /// Task and stage for each update.
     Updates(Box<[(i64, i32)]>),
     Rdd(i32),
-    ExecutorAdded(Text),
-    ExecutorRemoved(Text),
-    Executor(Text),
-    SqlStart(i64, Box<Text>),
+    ExecutorAdded(Raw),
+    ExecutorRemoved(Raw),
+    Executor(Raw),
+    SqlStart(i64, Box<Raw>),
     SqlEnd(i64),
     Sql(i64),
-    Progress(Box<Progress>),
+    Progress(Box<BatchReference>),
     /// No filter judges it, so it stays.
     Other,
     /// Spark's replay of the file stops at it. It stays too.
@@ -40,50 +37,12 @@ pub struct Job {
     pub id: i32,
     pub stages: Vec<i32>,
     pub execution: Option<i64>,
-    pub title: Text,
-}
-
-#[derive(Debug, PartialEq, Deserialize)]
-pub struct Progress {
-    pub id: Text,
-    pub name: Option<Text>,
-    #[serde(rename = "batchId")]
-    pub batch: i64,
-}
-
-/// The ids in events that [`Parser`] has no use for. Spark writes some keys by hand, and some from field names.
-#[derive(Deserialize)]
-struct Ids {
-    #[serde(rename = "Task Info")]
-    task: Option<TaskIds>,
-    #[serde(rename = "Metrics Updated", default)]
-    updates: Vec<TaskIds>,
-    #[serde(rename = "stageId")]
-    stage: Option<i32>,
-    #[serde(rename = "Executor ID", alias = "executorId")]
-    executor: Option<Text>,
-    #[serde(rename = "Block Manager ID")]
-    manager: Option<Box<Ids>>,
-    #[serde(rename = "Block Updated Info")]
-    block: Option<Box<Ids>>,
-    #[serde(rename = "executionId")]
-    execution: Option<i64>,
-    description: Option<Text>,
-    progress: Option<Box<Progress>>,
-}
-
-#[derive(Deserialize)]
-struct TaskIds {
-    #[serde(rename = "Task ID")]
-    task: i64,
-    #[serde(rename = "Stage ID", default)]
-    stage: i32,
+    pub title: Raw,
 }
 
 impl Subject {
-    pub fn of(line: &[u8], parser: &mut Parser) -> Self {
-        let is_json =
-            || line.trim_ascii().is_empty() || serde_json::from_slice::<IgnoredAny>(line).is_ok();
+    pub fn of(line: RawLine, parser: &mut Parser) -> Self {
+        let is_json = || line.is_blank() || line.is_json();
         Self::read(line, parser).unwrap_or_else(|| {
             if is_json() {
                 Self::NotEvent
@@ -93,13 +52,13 @@ impl Subject {
         })
     }
 
-    fn read(line: &[u8], parser: &mut Parser) -> Option<Self> {
-        let name = event_name(line).ok()?;
-        let ids = || serde_json::from_slice::<Ids>(line).ok();
+    fn read(line: RawLine, parser: &mut Parser) -> Option<Self> {
+        let name = line.event_name()?;
+        let ids = || References::read(line);
         // The driver's block manager outlives every filter.
-        let of_manager = |ids: Ids| {
+        let of_manager = |ids: References| {
             let executor = ids.manager?.executor?;
-            Some(if &*executor == DRIVER {
+            Some(if executor == *DRIVER {
                 Self::Other
             } else {
                 Self::Executor(executor)
@@ -122,7 +81,7 @@ impl Subject {
             (Some("SpeculativeTaskSubmitted"), _) => Self::Stage(ids()?.stage?),
             (Some("ExecutorMetricsUpdate"), _) => Self::Updates(
                 ids()?
-                    .updates
+                    .updated_tasks
                     .into_iter()
                     .map(|update| (update.task, update.stage))
                     .collect(),
@@ -157,9 +116,7 @@ impl Subject {
             {
                 Self::Progress(ids()?.progress?)
             }
-            _ => serde_json::from_slice::<IgnoredAny>(line)
-                .ok()
-                .map(|_| Self::Other)?,
+            _ => line.is_json().then_some(Self::Other)?,
         })
     }
 
@@ -174,7 +131,7 @@ impl Subject {
                 Self::JobStart(Box::new(Job {
                     id: job.id,
                     stages: job.stages.iter().map(|stage| stage.id).collect(),
-                    execution: job.properties.sql_id.and_then(|id| id.parse().ok()),
+                    execution: job.properties.sql_id.and_then(|id| id.number()),
                     title: job.properties.description.or(name).unwrap_or_default(),
                 }))
             }

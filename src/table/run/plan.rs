@@ -36,8 +36,8 @@ fn tree_rows(details: &PlanDetails, is_folded: impl Fn(OperatorId) -> bool) -> V
     let ids = 0..plan.operators.len();
     let parents: Vec<_> = ids.map(|id| plan.parent(id)).collect();
     let mut reuse_notes = vec![String::new(); parents.len()];
-    for &(reused, consumer) in &plan.reuses {
-        reuse_notes[consumer as usize] += &format!(" (reuses {reused})");
+    for reuse in &plan.reuses {
+        reuse_notes[reuse.consumer as usize] += &format!(" (reuses {})", reuse.producer);
     }
 
     let mut rows = Vec::new();

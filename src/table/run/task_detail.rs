@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::measures;
 use crate::analysis::stage_tasks;
-use crate::event::Accumulator;
 use crate::ingest::Snapshot;
+use crate::model::Accumulator;
 use crate::model::{Measure, Task};
 use crate::table::core::Rank::*;
 use crate::table::core::{Builder, Cell, Column, Kind, Table};

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 
 use super::heading::{Facts, heading};
-use crate::event::{Event, Parser};
+use crate::event::{Event, Parser, Raw, RawLine, TaskInfo};
 use crate::ingest::{RawEvent, Search, Snapshot};
 use crate::table::{self, Link};
 use crate::text;
@@ -17,91 +17,90 @@ use crate::tui::theme;
 const WINDOW_LINES: u64 = 1_000;
 const PREVIEW_BYTES: usize = 400;
 
-/// The numbers of the lines that a filter finds, or `None` if it asks for nothing. `type=NAME` picks events by name.
-fn find(
-    snapshot: &Snapshot,
-    filter: &str,
-    reveal: bool,
-    ticket: &Ticket,
-) -> Result<Option<Vec<u64>>> {
-    let terms: Vec<_> = filter
-        .split('"')
-        .enumerate()
-        .flat_map(|(place, part)| part.split(move |c| c == ' ' && place % 2 == 0))
-        .filter(|term| !term.is_empty())
-        .collect();
-    let types: Vec<_> = terms
-        .iter()
-        .filter_map(|term| term.strip_prefix("type="))
-        .flat_map(|names| names.split('|'))
-        .collect();
-    let words: Vec<_> = terms
-        .iter()
-        .filter(|term| !term.starts_with("type="))
-        .collect();
-    let (search, mut lines) = (Search::new(&types, &words, reveal), Vec::new());
+/// The words of a filter. A phrase in double quotes is one word.
+fn terms(filter: &str) -> Vec<&str> {
+    let mut terms = Vec::new();
+    for (index, part) in filter.split('"').enumerate() {
+        let is_quoted = index % 2 == 1;
+        terms.extend(part.split(|c| c == ' ' && !is_quoted));
+    }
+    terms.retain(|term| !term.is_empty());
+    terms
+}
+
+/// The numbers of the lines that a filter finds, or `None` if it asks for nothing. `type=NAME`
+/// picks events by name.
+fn find(snapshot: &Snapshot, filter: &str, ticket: &Ticket) -> Result<Option<Vec<u64>>> {
+    let mut types = Vec::new();
+    let mut words = Vec::new();
+    for term in terms(filter) {
+        match term.strip_prefix("type=") {
+            Some(names) => types.extend(names.split('|')),
+            None => words.push(term),
+        }
+    }
+    let search = Search::new(&types, &words, snapshot.masker().clone());
     if search.is_empty() {
         return Ok(None);
     }
+    let mut lines = Vec::new();
     search.run(
         &snapshot.log,
         |_, _| (),
-        |found| {
-            lines.extend(
-                found
-                    .into_iter()
-                    .map(|(line, ())| line)
-                    .filter(|line| *line < snapshot.lines()),
-            );
+        |matches| {
+            lines.extend(matches.iter().map(|found| found.line));
             ticket.is_wanted()
         },
     )?;
+    // The log may have grown since the snapshot.
+    lines.retain(|line| *line < snapshot.lines());
     Ok(Some(lines))
 }
 
+/// The result of the last search, which scrolling uses again.
+#[derive(Default)]
+struct Matches {
+    /// `None` if the search was cancelled.
+    filter: Option<String>,
+    /// `None` stands for all lines.
+    lines: Option<Vec<u64>>,
+}
+
+fn previews(snapshot: &Snapshot, lines: impl Iterator<Item = u64>) -> Result<Vec<RawEvent>> {
+    let parser = Mutex::new(Parser::default());
+    let preview =
+        |line: RawLine| RawEvent::new(&mut lock(&parser), line, snapshot.masker(), PREVIEW_BYTES);
+    let events = snapshot.parse_lines(lines, preview)?;
+    Ok(events
+        .into_iter()
+        .map(|(line, event)| event.at(line))
+        .collect())
+}
+
 pub fn page(scene: &Scene) -> Result<Page> {
-    let (snapshot, reveal) = (scene.snapshot()?.clone(), scene.reveal);
-    let found = Mutex::new((String::new(), None::<Vec<u64>>));
+    let snapshot = scene.snapshot()?.clone();
+    let matches = Mutex::new(Matches::default());
     let pane = Pane::new("Events", move |query, ticket| {
-        let mut found = lock(&found);
-        if found.0 != query.filter {
-            let lines = find(&snapshot, &query.filter, reveal, ticket)?;
-            *found = (
-                if ticket.is_wanted() {
-                    query.filter.clone()
-                } else {
-                    "\0".into()
-                },
-                lines,
-            );
+        let mut matches = lock(&matches);
+        if matches.filter.as_ref() != Some(&query.filter) {
+            matches.lines = find(&snapshot, &query.filter, ticket)?;
+            matches.filter = ticket.is_wanted().then(|| query.filter.clone());
         }
-        let total = found
-            .1
-            .as_ref()
-            .map_or(snapshot.lines(), |lines| lines.len() as u64);
-        let first = query
-            .anchor
-            .unwrap_or(0)
-            .saturating_sub(WINDOW_LINES / 2)
-            .min(total.saturating_sub(WINDOW_LINES));
-        let lines = (first..total.min(first + WINDOW_LINES))
-            .map(|row| found.1.as_ref().map_or(row, |lines| lines[row as usize]));
-        let parser = Mutex::new(Parser::default());
-        let preview =
-            |line: &[u8]| RawEvent::new(&mut lock(&parser), 0, line, reveal, PREVIEW_BYTES);
-        let events = snapshot
-            .parse_lines(lines, preview)?
-            .into_iter()
-            .map(|(line, event)| RawEvent { line, ..event });
+        let found = matches.lines.as_deref();
+        let total = found.map_or(snapshot.lines(), |lines| lines.len() as u64);
+        let centred = query.anchor.unwrap_or(0).saturating_sub(WINDOW_LINES / 2);
+        let first = centred.min(total.saturating_sub(WINDOW_LINES));
+        let rows = first..total.min(first + WINDOW_LINES);
+        let lines = rows.map(|row| found.map_or(row, |lines| lines[row as usize]));
         let note = if query.filter.is_empty() {
-            "(/ searches; type=TaskEnd picks by name)".into()
+            "(/ searches; type=TaskEnd picks by name)"
         } else {
-            String::new()
+            ""
         };
         Ok(Content::Table(Rows {
             window: Some((first, total)),
-            note,
-            ..table::events::table(events.collect()).into()
+            note: note.into(),
+            ..table::events::table(previews(&snapshot, lines)?).into()
         }))
     });
     Ok(Page::of(
@@ -111,40 +110,40 @@ pub fn page(scene: &Scene) -> Result<Page> {
 
 /// What an event is about.
 fn subjects(snapshot: &Arc<Snapshot>, text: &str) -> Vec<Link> {
-    let executor = |id: &str| {
-        snapshot
-            .app
-            .executors
-            .iter()
-            .rposition(|executor| snapshot.app.text(executor.id) == id)
-            .map(|place| Link::Executor(place as u32))
+    let app = &snapshot.app;
+    let executor = |id: &Raw| {
+        let mut executors = app.executors.iter();
+        let index = executors.rposition(|executor| id == app.text(executor.id))?;
+        Some(Link::Executor(index as u32))
     };
-    let of_task = |task: &crate::event::TaskInfo| {
-        [Link::Stage(task.stage)]
-            .into_iter()
-            .chain(executor(&task.executor))
-            .collect()
+    let of_task = |task: &TaskInfo| {
+        let mut links = vec![Link::Stage(task.stage)];
+        links.extend(executor(&task.executor));
+        links
     };
-    match Parser::default().parse(text.as_bytes()).ok().flatten() {
-        Some(Event::TaskStart(task)) => of_task(&task),
-        Some(Event::TaskEnd(task)) => of_task(&task.info),
-        Some(Event::JobStart(job)) => vec![Link::Job(job.id)],
-        Some(Event::JobEnd(job)) => vec![Link::Job(job.id)],
-        Some(Event::StageSubmitted(stage) | Event::StageCompleted(stage)) => {
+    let Ok(Some(event)) = Parser::default().parse(RawLine::new(text.as_bytes())) else {
+        return Vec::new();
+    };
+    match event {
+        Event::TaskStart(task) => of_task(&task),
+        Event::TaskEnd(task) => of_task(&task.info),
+        Event::JobStart(job) => vec![Link::Job(job.id)],
+        Event::JobEnd(job) => vec![Link::Job(job.id)],
+        Event::StageSubmitted(stage) | Event::StageCompleted(stage) => {
             vec![Link::Stage(stage.info.key())]
         }
-        Some(Event::SqlStart(query)) => vec![Link::Query(query.execution_id)],
-        Some(Event::SqlUpdate(query)) => vec![Link::Query(query.execution_id)],
-        Some(Event::SqlEnd(query)) => vec![Link::Query(query.execution_id)],
-        Some(Event::ExecutorAdded(added)) => executor(&added.id).into_iter().collect(),
-        Some(Event::ExecutorRemoved(removed)) => executor(&removed.id).into_iter().collect(),
+        Event::SqlStart(query) => vec![Link::Query(query.execution_id)],
+        Event::SqlUpdate(query) => vec![Link::Query(query.execution_id)],
+        Event::SqlEnd(query) => vec![Link::Query(query.execution_id)],
+        Event::ExecutorAdded(added) => Vec::from_iter(executor(&added.id)),
+        Event::ExecutorRemoved(removed) => Vec::from_iter(executor(&removed.id)),
         _ => Vec::new(),
     }
 }
 
 pub fn one(scene: &Scene, line: u64) -> Result<Page> {
     let snapshot = scene.snapshot()?;
-    let event = snapshot.event(line, scene.reveal)?;
+    let event = snapshot.event(line)?;
     let facts = Facts::default()
         .styled(&event.name, theme::STRONG)
         .faint(Some(snapshot.show_line(line)))

@@ -1,0 +1,127 @@
+//! A query's physical plan, as the graph that Spark's SQL page draws.
+
+mod tree;
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+pub use tree::LoggedMetric;
+pub(super) use tree::{FlatPlan, Tree};
+
+/// The name of a block of generated code begins with this.
+pub const CODE_BLOCK: &str = "WholeStageCodegen";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum MetricKind {
+    Sum,
+    Size,
+    Millis,
+    Nanos,
+    /// In tenths.
+    Average,
+    /// A data source's own, which only its class knows how to sum up.
+    Custom,
+    /// A vendor's kind.
+    Unknown,
+}
+
+/// In these types `S` is the type of the strings: raw in an event, and interned in the model.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct PlanMetric<S> {
+    pub name: S,
+    pub kind: MetricKind,
+    pub accumulator: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Operator<S> {
+    pub name: S,
+    /// The operator that takes its rows. For a block of generated code, the operator that takes
+    /// the rows of the block's top operator.
+    pub consumer: Option<u32>,
+    /// The block of generated code that it is part of.
+    pub block: Option<u32>,
+    pub metrics: Vec<PlanMetric<S>>,
+    /// For a join, whether its type lets its left and its right side be broadcast.
+    pub may_broadcast: [bool; 2],
+}
+
+/// A further consumer of an exchange or a subquery.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Reuse {
+    pub producer: u32,
+    pub consumer: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Plan<S> {
+    /// Each before its inputs. An operator's index is its id on Spark's pages.
+    pub operators: Vec<Operator<S>>,
+    pub reuses: Vec<Reuse>,
+    /// It has a streaming shuffle, whose two sides run together.
+    pub is_pipelined: bool,
+}
+
+impl<S> Plan<S> {
+    pub fn metrics(&self) -> impl Iterator<Item = &PlanMetric<S>> {
+        self.operators.iter().flat_map(|operator| &operator.metrics)
+    }
+
+    /// The same plan with other strings, and with its accumulator ids counted from `first_id`.
+    pub fn map<T>(&self, first_id: i64, mut convert: impl FnMut(&S) -> T) -> Plan<T> {
+        let mut operators = Vec::with_capacity(self.operators.len());
+        for operator in &self.operators {
+            let name = convert(&operator.name);
+            let metrics = operator.metrics.iter().map(|metric| PlanMetric {
+                name: convert(&metric.name),
+                kind: metric.kind,
+                accumulator: metric.accumulator.wrapping_sub(first_id),
+            });
+            operators.push(Operator {
+                name,
+                consumer: operator.consumer,
+                block: operator.block,
+                may_broadcast: operator.may_broadcast,
+                metrics: metrics.collect(),
+            });
+        }
+        Plan {
+            operators,
+            reuses: self.reuses.clone(),
+            is_pipelined: self.is_pipelined,
+        }
+    }
+
+    /// For each operator, those that it takes its rows from, the left first. Blocks of generated
+    /// code are passed through.
+    pub fn inputs(&self) -> Vec<Vec<u32>> {
+        let blocks = self.operators.iter().filter_map(|operator| operator.block);
+        let blocks: FxHashSet<_> = blocks.collect();
+        let mut inputs = vec![Vec::new(); self.operators.len()];
+        for (id, operator) in (0..).zip(&self.operators) {
+            if let Some(consumer) = operator.consumer
+                && !blocks.contains(&id)
+            {
+                inputs[consumer as usize].push(id);
+            }
+        }
+        for reuse in &self.reuses {
+            inputs[reuse.consumer as usize].push(reuse.producer);
+        }
+        inputs
+    }
+
+    /// What an operator stands under when the plan is drawn as a tree: its block if it is the top
+    /// of one, and otherwise its consumer.
+    pub fn parent(&self, id: usize) -> Option<u32> {
+        let operator = &self.operators[id];
+        let block_of_consumer = operator
+            .consumer
+            .and_then(|consumer| self.operators[consumer as usize].block);
+        if operator.block.is_some() && operator.block != block_of_consumer {
+            operator.block
+        } else {
+            operator.consumer
+        }
+    }
+}

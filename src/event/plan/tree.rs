@@ -1,0 +1,232 @@
+//! A plan as it is logged, which is a tree, and its reduction to a [`Plan`].
+//!
+//! The rules are those of Spark's `SparkPlanGraph`: wrappers that do no work are dropped, and a
+//! subtree that is reused becomes an edge to its first copy.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use serde::{Deserialize, Deserializer};
+
+use super::{CODE_BLOCK, MetricKind, Operator, Plan, PlanMetric, Reuse};
+use crate::event::Raw;
+use crate::event::json::or_default;
+
+#[derive(Deserialize)]
+#[serde(from = "Node")]
+pub struct Tree {
+    node: Node,
+    /// Equal for subtrees that Spark takes for the same one.
+    hash: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Node {
+    node_name: Raw,
+    #[serde(default, deserialize_with = "or_default")]
+    simple_string: Raw,
+    #[serde(default, deserialize_with = "children")]
+    children: Vec<Tree>,
+    #[serde(default, deserialize_with = "or_default")]
+    metrics: Vec<LoggedMetric>,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LoggedMetric {
+    name: Raw,
+    pub accumulator_id: i64,
+    #[serde(default, deserialize_with = "or_default")]
+    metric_type: Raw,
+}
+
+/// Plans run to thousands of levels, more than a thread's stack is sure to hold.
+fn children<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Tree>, D::Error> {
+    const LEAST_FREE_STACK: usize = 256 << 10;
+    const ADDED_STACK: usize = 8 << 20;
+    stacker::maybe_grow(LEAST_FREE_STACK, ADDED_STACK, || or_default(deserializer))
+}
+
+impl From<Node> for Tree {
+    fn from(node: Node) -> Self {
+        let mut hash = FxBuildHasher.hash_one((&node.node_name, &node.simple_string));
+        for child in &node.children {
+            hash = FxBuildHasher.hash_one((hash, child.hash));
+        }
+        Self { node, hash }
+    }
+}
+
+impl From<LoggedMetric> for PlanMetric<Raw> {
+    fn from(metric: LoggedMetric) -> Self {
+        let kind = match metric.metric_type.as_str() {
+            "sum" | "" => MetricKind::Sum,
+            "size" => MetricKind::Size,
+            "timing" => MetricKind::Millis,
+            "nsTiming" => MetricKind::Nanos,
+            "average" => MetricKind::Average,
+            custom if custom.starts_with("v2Custom_") => MetricKind::Custom,
+            _ => MetricKind::Unknown,
+        };
+        Self {
+            name: metric.name,
+            kind,
+            accumulator: metric.accumulator_id,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct FlatPlan {
+    pub plan: Plan<Raw>,
+    /// For each operator, the line that `EXPLAIN` prints for it.
+    pub descriptions: Vec<Raw>,
+}
+
+/// Where a subtree hangs in the graph.
+#[derive(Clone, Copy, Default)]
+struct Parent {
+    consumer: Option<u32>,
+    block: Option<u32>,
+}
+
+/// Works from a list and not by recursion, because of the depth of plans.
+#[derive(Default)]
+struct Flattener {
+    flat: FlatPlan,
+    pending: Vec<(Tree, Parent)>,
+    /// The exchanges and subqueries so far, by the hash of their subtree.
+    reusable: FxHashMap<u64, u32>,
+    subquery_reuses: FxHashSet<Reuse>,
+}
+
+impl Tree {
+    pub fn flatten(self) -> FlatPlan {
+        let mut flattener = Flattener::default();
+        flattener.pending.push((self, Parent::default()));
+        while let Some((tree, parent)) = flattener.pending.pop() {
+            flattener.visit(tree, parent);
+        }
+        flattener.flat
+    }
+
+    fn name(&self) -> &str {
+        self.node.node_name.as_str()
+    }
+
+    /// Whether it only marks the edge of a stage or of generated code.
+    fn is_boundary(&self) -> bool {
+        matches!(
+            self.name(),
+            "InputAdapter"
+                | "BroadcastQueryStage"
+                | "ShuffleQueryStage"
+                | "TableCacheQueryStage"
+                | "ResultQueryStage"
+        )
+    }
+
+    fn may_broadcast(&self) -> [bool; 2] {
+        if !self.name().contains("Join") {
+            return [false; 2];
+        }
+        let is_of_type = |join_type| self.node.simple_string.as_str().contains(join_type);
+        let is_inner = is_of_type(", Inner");
+        [
+            is_inner || is_of_type(", RightOuter"),
+            is_inner || is_of_type(", Left"),
+        ]
+    }
+}
+
+impl Flattener {
+    fn visit(&mut self, mut tree: Tree, parent: Parent) {
+        if let (Some(producer), Some(consumer)) = (self.first_copy(&tree), parent.consumer) {
+            return self.add_reuse(&tree, Reuse { producer, consumer });
+        }
+        let is_wrapper = tree.is_boundary() || tree.name() == "ReusedSubquery";
+        if !is_wrapper || tree.node.children.is_empty() {
+            return self.add_operator(tree, parent);
+        }
+        let block = if tree.is_boundary() {
+            None
+        } else {
+            parent.block
+        };
+        let child = tree.node.children.swap_remove(0);
+        self.pending.push((child, Parent { block, ..parent }));
+    }
+
+    /// The operator that the subtree is a copy of.
+    fn first_copy(&self, tree: &Tree) -> Option<u32> {
+        let hash = match tree.name() {
+            "BroadcastQueryStage" | "ShuffleQueryStage" | "ReusedExchange" => {
+                tree.node.children.first()?.hash
+            }
+            "Subquery" => tree.hash,
+            _ => return None,
+        };
+        self.reusable.get(&hash).copied()
+    }
+
+    /// A subquery gets one edge to each consumer, however often that uses it.
+    fn add_reuse(&mut self, tree: &Tree, reuse: Reuse) {
+        let plan = &mut self.flat.plan;
+        if tree.name() == "Subquery" {
+            let first_consumer = plan.operators[reuse.producer as usize].consumer;
+            if first_consumer == Some(reuse.consumer) || !self.subquery_reuses.insert(reuse) {
+                return;
+            }
+        }
+        plan.reuses.push(reuse);
+    }
+
+    fn add_operator(&mut self, mut tree: Tree, parent: Parent) {
+        let plan = &mut self.flat.plan;
+        let id = plan.operators.len() as u32;
+        let is_block = tree.name().starts_with(CODE_BLOCK);
+        let is_subquery = tree.name() == "Subquery";
+        if is_subquery || tree.name().contains("Exchange") {
+            self.reusable.insert(tree.hash, id);
+            plan.is_pipelined |= tree
+                .node
+                .simple_string
+                .as_str()
+                .contains("isPipelined=true");
+        }
+
+        let block = if is_block || is_subquery {
+            None
+        } else {
+            parent.block
+        };
+        let parent_of_children = if is_block {
+            tree.node.children.truncate(1);
+            Parent {
+                consumer: parent.consumer,
+                block: Some(id),
+            }
+        } else {
+            Parent {
+                consumer: Some(id),
+                block,
+            }
+        };
+        let may_broadcast = tree.may_broadcast();
+        let node = tree.node;
+        // The list is taken from its end, so this visits the left child first.
+        for child in node.children.into_iter().rev() {
+            self.pending.push((child, parent_of_children));
+        }
+
+        plan.operators.push(Operator {
+            name: node.node_name,
+            consumer: parent.consumer,
+            block,
+            may_broadcast,
+            metrics: node.metrics.into_iter().map(PlanMetric::from).collect(),
+        });
+        self.flat.descriptions.push(node.simple_string);
+    }
+}

@@ -1,0 +1,79 @@
+//! Finds credentials that show what they are by themselves, with no name before them.
+
+use super::value::{self, Extent, Value};
+
+/// How the tokens of well-known services begin. `eyJ` begins every JSON Web Token.
+pub const PREFIXES: &[&str] = &[
+    "eyJ",
+    "AIza",
+    "ya29.",
+    "dapi",
+    "ghp_",
+    "gho_",
+    "ghs_",
+    "ghu_",
+    "github_pat_",
+    "glpat-",
+    "hf_",
+    "hvs.",
+    "sk-",
+    "sk_live_",
+    "xoxb-",
+    "xoxp-",
+    "hooks.slack.com/services/",
+];
+
+/// Words and ids are broken by `_` or `-` more often than this.
+const SHORTEST_RANDOM_RUN: usize = 16;
+
+/// The run of a token's characters at the start of the text.
+pub fn candidate(text: &str) -> &str {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_-./+".contains(c));
+    text[..text.len() - rest.len()].trim_end_matches('.')
+}
+
+/// Whether a run that begins with one of [`PREFIXES`], in any case, is such a token.
+pub fn is_token(candidate: &str) -> bool {
+    let Some(body) = PREFIXES
+        .iter()
+        .find_map(|prefix| candidate.strip_prefix(prefix))
+    else {
+        return false;
+    };
+    let is_random = |run: &str| run.len() >= SHORTEST_RANDOM_RUN && !value::is_plain_word(run);
+    body.split(['_', '-', '.', '/']).any(is_random)
+}
+
+/// The token in what follows `Bearer `, unless that is a sentence or a challenge.
+pub fn bearer(after: &str) -> Option<&str> {
+    let token = Value::read(after, Extent::Word).text;
+    let is_challenge = token.contains("=\"");
+    (!value::is_plain_word(token) && !is_challenge).then_some(token)
+}
+
+/// The credentials in what follows `Basic `, if that is Base64 and no word.
+pub fn basic(after: &str) -> Option<&str> {
+    let token = Value::read(after, Extent::Word).text;
+    let is_of_base64 = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
+    let is_base64 = token.len().is_multiple_of(4) && token.chars().all(is_of_base64);
+    (is_base64 && !value::is_plain_word(token)).then_some(token)
+}
+
+/// The password in what follows curl's `-u `, which is `user:password`.
+pub fn user_option(after: &str) -> Option<&str> {
+    let (user, password) = Value::read(after, Extent::Word).text.split_once(':')?;
+    (user != "jdbc" && !password.starts_with("//")).then_some(password)
+}
+
+/// The body of the PEM block whose `-----BEGIN ` comes before the text, if it is a private key.
+pub fn private_key(after: &str) -> Option<&str> {
+    const LONGEST_LABEL: usize = 64;
+    let label_length = after[..after.floor_char_boundary(LONGEST_LABEL)].find("-----")?;
+    let (label, body) = after.split_at(label_length);
+    if !label.contains("PRIVATE KEY") {
+        return None;
+    }
+    let body = body.trim_start_matches('-');
+    let body = body.split("-----END").next()?;
+    Some(body.trim())
+}
