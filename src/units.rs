@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+// Durations are in milliseconds, as in Spark's events.
 pub const SECOND: i64 = 1_000;
 pub const MINUTE: i64 = 60 * SECOND;
 pub const HOUR: i64 = 60 * MINUTE;
@@ -33,6 +34,7 @@ impl Unit {
         Unit::Time,
     ];
 
+    /// A value in this unit, for a person to read.
     pub fn show(self, value: i64, zone: &Zone) -> String {
         match self {
             Unit::Id => value.to_string(),
@@ -176,14 +178,20 @@ pub fn duration(millis: i64) -> String {
 
 /// `512 B`, `1.5 KiB`, `96 MiB`.
 pub fn bytes(bytes: i64) -> String {
+    const NAMES: [&str; 7] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
     let mut value = bytes as f64;
-    let mut names = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"].as_slice();
+    let mut power = 0;
+    // Both thresholds are where rounding would give a fourth digit.
     while value.abs() >= 999.5 {
         value /= 1024.0;
-        names = &names[1..];
+        power += 1;
     }
-    let decimals = usize::from(names[0] != "B" && value.abs() < 99.95);
-    format!("{value:.decimals$} {}", names[0])
+    let decimals = if power > 0 && value.abs() < 99.95 {
+        1
+    } else {
+        0
+    };
+    format!("{value:.decimals$} {}", NAMES[power])
 }
 
 /// `48,210`.
@@ -209,12 +217,17 @@ pub fn plural(number: impl TryInto<i64>, noun: &str) -> String {
 
 /// `3 minutes ago`. It is coarse, so that a screen that shows it seldom changes.
 pub fn ago(millis: i64) -> String {
-    match millis {
-        ..MINUTE => "under a minute ago".into(),
-        MINUTE..7_200_000 => format!("{} ago", plural(millis / MINUTE, "minute")),
-        7_200_000..172_800_000 => format!("{} ago", plural(millis / HOUR, "hour")),
-        _ => format!("{} ago", plural(millis / DAY, "day")),
+    if millis < MINUTE {
+        return "under a minute ago".into();
     }
+    let span = if millis < 2 * HOUR {
+        plural(millis / MINUTE, "minute")
+    } else if millis < 2 * DAY {
+        plural(millis / HOUR, "hour")
+    } else {
+        plural(millis / DAY, "day")
+    };
+    format!("{span} ago")
 }
 
 /// `71%`.
@@ -222,6 +235,7 @@ pub fn percent(part: i64, whole: i64) -> String {
     format!("{:.0}%", part as f64 * 100.0 / whole.max(1) as f64)
 }
 
+/// Milliseconds since the epoch.
 pub fn now() -> i64 {
     Timestamp::now().as_millisecond()
 }
@@ -230,39 +244,38 @@ pub fn now() -> i64 {
 #[derive(Clone, Debug)]
 pub struct Zone {
     zone: TimeZone,
-    local: bool,
+    is_local: bool,
 }
 
 impl Zone {
     pub const UTC: Zone = Zone {
         zone: TimeZone::UTC,
-        local: false,
+        is_local: false,
     };
 
     pub fn local() -> Self {
         Self {
             zone: TimeZone::system(),
-            local: true,
+            is_local: true,
         }
     }
 
     pub fn is_local(&self) -> bool {
-        self.local
+        self.is_local
     }
 
     /// For the heading of a column of times, which may span a change of offset.
     pub fn label(&self) -> &'static str {
-        if self.local { "local" } else { "UTC" }
+        if self.is_local { "local" } else { "UTC" }
     }
 
+    /// Formats a time with a `strftime` pattern. One that no calendar has is shown as its number.
     pub fn format(&self, millis: i64, pattern: &str) -> String {
-        match Timestamp::from_millisecond(millis) {
-            Ok(time) => time
-                .to_zoned_datetime(self.zone.clone())
-                .strftime(pattern)
-                .to_string(),
-            Err(_) => millis.to_string(),
-        }
+        let Ok(time) = Timestamp::from_millisecond(millis) else {
+            return millis.to_string();
+        };
+        let zoned = time.to_zoned_datetime(self.zone.clone());
+        zoned.strftime(pattern).to_string()
     }
 
     pub fn date_time(&self, millis: i64) -> String {
@@ -276,11 +289,11 @@ impl Zone {
 
     /// Reads an ISO date or time; one without an offset is in this zone.
     pub fn parse(&self, text: &str) -> Option<i64> {
-        let civil = || self.zone.to_timestamp(text.parse().ok()?).ok();
-        text.parse()
-            .ok()
-            .or_else(civil)
-            .map(Timestamp::as_millisecond)
+        let time = match text.parse::<Timestamp>() {
+            Ok(with_offset) => with_offset,
+            Err(_) => self.zone.to_timestamp(text.parse().ok()?).ok()?,
+        };
+        Some(time.as_millisecond())
     }
 }
 

@@ -1,4 +1,5 @@
-//! Finds where zstd frames end. Spark closes a frame at every flush, so they can be decoded side by side.
+//! Finds where zstd frames end. Spark closes a frame at every flush, so they can be decoded
+//! side by side.
 
 use zstd::zstd_safe::{self, zstd_sys};
 
@@ -6,7 +7,7 @@ use super::{BlockError, expect_magic};
 
 pub const MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 
-/// pzstd starts its files with one.
+/// A skippable frame holds no text. pzstd starts its files with one.
 pub fn is_skippable_frame(bytes: &[u8]) -> bool {
     matches!(bytes, [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
 }
@@ -15,10 +16,10 @@ pub fn measure(bytes: &[u8]) -> Result<usize, BlockError> {
     if !is_skippable_frame(bytes) {
         expect_magic(bytes, MAGIC)?;
     }
-    zstd_safe::find_frame_compressed_size(bytes).map_err(error)
+    zstd_safe::find_frame_compressed_size(bytes).map_err(block_error)
 }
 
-pub fn error(code: zstd_safe::ErrorCode) -> BlockError {
+pub fn block_error(code: zstd_safe::ErrorCode) -> BlockError {
     use zstd_sys::ZSTD_ErrorCode::*;
     // zstd returns the negated error number.
     let is = |kind: zstd_sys::ZSTD_ErrorCode| code.wrapping_neg() == kind as usize;

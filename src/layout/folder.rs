@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::names::{self, SegmentName};
-use super::{Form, Log, Segment};
-use crate::source::{Kind, Node};
+use super::{Log, Segment, databricks, rolling};
+use crate::source::{Kind, Meta, Node};
 
+/// What a directory holds.
 #[derive(Default)]
 pub struct Folder {
     /// Any file may be a single-file log, so these still have to be looked into.
@@ -17,164 +18,99 @@ pub struct Folder {
     pub problems: Vec<String>,
 }
 
-#[derive(Default)]
-struct Rolling {
-    segments: Vec<Segment>,
-    in_progress: Option<bool>,
-}
-
+/// Lists a directory. It goes by names alone, and opens no file.
 pub fn scan(directory: &Node) -> Result<Folder> {
-    let mut folder = Folder::default();
-    let mut rolling = BTreeMap::<String, Rolling>::new();
-    let mut databricks = Vec::new();
-    // Segments are grouped by their base name, so that they are still found in a renamed or flattened directory.
-    let holds_one_log = directory.name().starts_with(names::ROLLING_DIRECTORY);
-    let group = |base: &str| {
-        if holds_one_log {
-            String::new()
-        } else {
-            base.to_owned()
+    let mut sorter = Sorter::new(directory);
+    directory.list(|name, meta| {
+        if names::is_hidden(&name.to_string_lossy()) {
+            return true;
         }
-    };
-    directory.list(|os_name, meta| {
-        let name = os_name.to_string_lossy();
-        match meta.map(|meta| directory.child(&os_name, meta)) {
-            _ if names::is_hidden(&name) => {}
+        match meta {
+            Ok(meta) => sorter.add(directory.child(&name, meta)),
             Err(error) => {
-                let path = directory.child(&os_name, Default::default()).show();
-                folder.problems.push(format!("cannot open {path}: {error}"));
+                let path = directory.child(&name, Meta::default()).show();
+                sorter
+                    .folder
+                    .problems
+                    .push(format!("cannot open {path}: {error}"));
             }
-            Ok(node) if node.meta.kind == Kind::Special => {}
-            Ok(node) if node.is_directory() => folder.folders.push(node),
-            Ok(file) => match (
-                SegmentName::parse(&name),
-                name.strip_prefix(names::STATUS_FILE),
-            ) {
-                (Some(name), _) if name.temporary => {}
-                (Some(name), _) => {
-                    let segment = Segment {
-                        file,
-                        index: Some(name.index),
-                        compact: name.compact,
-                    };
-                    rolling
-                        .entry(group(name.base))
-                        .or_default()
-                        .segments
-                        .push(segment);
-                }
-                (_, Some(status)) => {
-                    // A copy that was refreshed after the application ended holds both status files.
-                    let in_progress = &mut rolling
-                        .entry(group(names::base(status)))
-                        .or_default()
-                        .in_progress;
-                    *in_progress =
-                        Some(in_progress.unwrap_or(true) && status.ends_with(names::IN_PROGRESS));
-                }
-                _ if names::is_databricks_segment(&name) => databricks.push(file),
-                _ => folder.logs.push(Log::single(file)),
-            },
         }
         true
     })?;
-    for (base, files) in rolling {
-        if files.segments.is_empty() && files.in_progress != Some(true) {
-            folder.problems.push(format!(
-                "{} has a status file but no events_N file",
-                directory.show()
-            ));
-        } else {
-            folder.logs.push(rolling_log(directory, base, files));
+    Ok(sorter.finish())
+}
+
+/// Gathers the files that belong together, while a directory is being listed.
+struct Sorter<'a> {
+    directory: &'a Node,
+    /// Whether it is named like the directory of one rolling log.
+    holds_one_log: bool,
+    folder: Folder,
+    /// By their base name, so that they are still found in a renamed or flattened directory.
+    rolling: BTreeMap<String, rolling::Files>,
+    databricks: Vec<Node>,
+}
+
+impl<'a> Sorter<'a> {
+    fn new(directory: &'a Node) -> Self {
+        Self {
+            directory,
+            holds_one_log: directory.name().starts_with(names::ROLLING_DIRECTORY),
+            folder: Folder::default(),
+            rolling: BTreeMap::new(),
+            databricks: Vec::new(),
         }
     }
-    // `eventlog.zip` on its own is more likely a bundle than Databricks' newest segment.
-    if databricks
-        .iter()
-        .any(|file| file.name() == names::DATABRICKS_NEWEST || file.name().starts_with("eventlog-"))
-    {
-        folder.logs.push(databricks_log(directory, databricks));
-    } else {
-        folder.logs.extend(databricks.into_iter().map(Log::single));
-    }
-    Ok(folder)
-}
 
-fn rolling_log(directory: &Node, base: String, files: Rolling) -> Log {
-    let mut segments = files.segments;
-    segments.sort_by_cached_key(|segment| {
-        (
-            segment.index,
-            segment.compact,
-            segment.file.name().into_owned(),
-        )
-    });
-    let read = segments.split_off(
-        segments
-            .iter()
-            .rposition(|segment| segment.compact)
-            .unwrap_or(0),
-    );
-    let mut log = Log {
-        superseded: segments,
-        in_progress: files.in_progress,
-        ..Log::of(directory.clone(), Form::Rolling, base, vec![])
-    };
-    // Spark counts from 1 and EMR Serverless from 0; a compact file stands for all before it.
-    let mut expected = read
-        .first()
-        .filter(|first| first.compact)
-        .map_or(Some(1), |first| first.index)
-        .unwrap_or(1);
-    for segment in read {
-        let index = segment.index.unwrap_or(expected);
-        if index > expected {
-            log.missing.push(expected..=index - 1);
+    fn add(&mut self, entry: Node) {
+        match entry.meta.kind {
+            Kind::File => self.add_file(entry),
+            Kind::Directory => self.folder.folders.push(entry),
+            Kind::Special => {}
         }
-        expected = index.saturating_add(1);
-        add_unless_copy(&mut log, segment, |a, b| a.index == b.index);
     }
-    if log.in_progress.is_none() {
-        log.faults.push(
-            "the appstatus file is missing, so the History Server will not list this log".into(),
-        );
-    }
-    log
-}
 
-fn databricks_log(directory: &Node, mut files: Vec<Node>) -> Log {
-    files.sort_by_cached_key(|file| {
-        (
-            !file.name().starts_with("eventlog-"),
-            file.name().into_owned(),
-        )
-    });
-    let mut log = Log::of(directory.clone(), Form::Databricks, String::new(), vec![]);
-    for file in files {
-        let same_hour =
-            |a: &Segment, b: &Segment| names::base(&a.file.name()) == names::base(&b.file.name());
-        add_unless_copy(
-            &mut log,
-            Segment {
-                file,
-                index: None,
-                compact: false,
-            },
-            same_hour,
-        );
-    }
-    log
-}
-
-/// Of two copies of one segment the larger is read: it is the unpacked or the later one.
-fn add_unless_copy(log: &mut Log, mut segment: Segment, same: impl Fn(&Segment, &Segment) -> bool) {
-    match log.segments.last_mut().filter(|last| same(last, &segment)) {
-        Some(last) => {
-            if segment.file.meta.size > last.file.meta.size {
-                std::mem::swap(last, &mut segment);
+    fn add_file(&mut self, file: Node) {
+        let name = file.name().into_owned();
+        if let Some(name) = SegmentName::parse(&name) {
+            if !name.temporary {
+                let segment = Segment {
+                    file,
+                    index: Some(name.index),
+                    compact: name.compact,
+                };
+                self.rolling_files(name.base).add_segment(segment);
             }
-            log.superseded.push(segment);
+        } else if let Some(status) = name.strip_prefix(names::STATUS_FILE) {
+            let in_progress = status.ends_with(names::IN_PROGRESS);
+            self.rolling_files(names::base(status))
+                .add_status_file(in_progress);
+        } else if names::is_databricks_segment(&name) {
+            self.databricks.push(file);
+        } else {
+            self.folder.logs.push(Log::single(file));
         }
-        None => log.segments.push(segment),
+    }
+
+    fn rolling_files(&mut self, base: &str) -> &mut rolling::Files {
+        let group = if self.holds_one_log { "" } else { base };
+        self.rolling.entry(group.to_owned()).or_default()
+    }
+
+    fn finish(self) -> Folder {
+        let mut folder = self.folder;
+        for (base, files) in self.rolling {
+            match files.into_log(self.directory, base) {
+                Some(log) => folder.logs.push(log),
+                None => folder.problems.push(format!(
+                    "{} has a status file but no events_N file",
+                    self.directory.show()
+                )),
+            }
+        }
+        folder
+            .logs
+            .extend(databricks::logs(self.directory, self.databricks));
+        folder
     }
 }

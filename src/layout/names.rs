@@ -1,13 +1,17 @@
 //! The names that Spark and Databricks give to log files.
 
+/// Ends the name of a log, or of its status file, while Spark has it open.
 pub const IN_PROGRESS: &str = ".inprogress";
 pub const COMPACT: &str = ".compact";
 pub const ROLLING_DIRECTORY: &str = "eventlog_v2_";
 pub const STATUS_FILE: &str = "appstatus_";
 pub const SEGMENT_FILE: &str = "events_";
+/// The segment that Databricks is writing.
 pub const DATABRICKS_NEWEST: &str = "eventlog";
+/// Starts the name of each earlier segment of a Databricks log.
+pub(super) const DATABRICKS_DATED: &str = "eventlog-";
 
-/// `events_N_base[.codec][.compact]`
+/// The parts of a segment's name, `events_N_base[.codec][.compact]`.
 #[derive(Debug, PartialEq, Eq)]
 pub struct SegmentName<'a> {
     pub index: u64,
@@ -44,16 +48,19 @@ pub fn sanitized(id: &str) -> String {
 
 /// `eventlog-2022-01-14--17-00.gz`, or `eventlog`, perhaps compressed by whoever passed it on.
 pub fn is_databricks_segment(name: &str) -> bool {
-    let is_date = |date: &str| {
-        date.contains("--")
-            && date
-                .bytes()
-                .all(|byte| byte.is_ascii_digit() || byte == b'-')
-    };
-    base(name) == DATABRICKS_NEWEST || base(name).strip_prefix("eventlog-").is_some_and(is_date)
+    let base = base(name);
+    base == DATABRICKS_NEWEST || base.strip_prefix(DATABRICKS_DATED).is_some_and(is_date)
 }
 
-/// Checksums, desktop metadata and other files that are nobody's log.
+/// Whether the text is shaped like `2022-01-14--17-00`.
+fn is_date(text: &str) -> bool {
+    text.contains("--")
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || byte == b'-')
+}
+
+/// Whether the file is a checksum, desktop metadata or the like, which is part of no log.
 pub fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || name == "__MACOSX" || name.ends_with(":Zone.Identifier")
 }
