@@ -569,7 +569,7 @@ fn random_keys_and_sizes_never_panic() {
                         modifiers: KeyModifiers::NONE,
                     }));
                 }
-                _ => drop(screen.app.handle(key(names[random.usize(0..names.len())]))),
+                _ => screen.app.handle(key(names[random.usize(0..names.len())])),
             }
             // Half the keys come before the last one's work is done.
             if random.bool() {

@@ -11,11 +11,10 @@ mod registry;
 mod run;
 
 pub use self::core::{
-    Builder, Cell, Column, ColumnIndex, Filter, Fit, Kind, Rank, RowIndex, Scope, Sort, State,
-    Table, Target, Tone,
+    Builder, Cell, Column, ColumnIndex, Filter, Fit, Kind, Needs, Rank, RowIndex, Scope, Sort,
+    State, Table, Target, Tone, View,
 };
 pub use self::core::{Scope as TaskScope, Target as Link};
-pub use crate::text::natural_order;
 pub use diagnosis::{changes, findings};
 pub use directory::{apps, compaction, retention};
 pub use registry::TableName;

@@ -2,62 +2,10 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
-    Down,
-    Up,
-    PageDown,
-    PageUp,
-    HalfDown,
-    HalfUp,
-    First,
-    Last,
-    Left,
-    Right,
-    NextPane,
-    PreviousPane,
-    Maximise,
-    Enter,
-    Back,
-    NextView,
-    PreviousView,
-    /// A digit.
-    View(usize),
-    Palette,
-    ItsJob,
-    ItsStage,
-    ItsQuery,
-    ItsExecutor,
-    ItsEvent,
-    Filter,
-    NextMatch,
-    PreviousMatch,
-    SortRight,
-    SortLeft,
-    Reverse,
-    Inspect,
-    Toggle,
-    Wrap,
-    ZoomIn,
-    ZoomOut,
-    MaxAge,
-    MaxNum,
-    Server,
-    MaxFiles,
-    Copy,
-    Save,
-    Open,
-    Dialog,
-    Follow,
-    Reload,
-    Problems,
-    Zone,
-    Help,
-    Quit,
-    Interrupt,
-    Suspend,
-    Redraw,
-}
+pub use super::action::Action;
+use super::policy;
+use crate::retention::keys as settings;
+use crate::table::Target;
 
 pub struct Binding {
     pub action: Action,
@@ -68,11 +16,15 @@ pub struct Binding {
     pub help: &'static str,
 }
 
+/// Lets the table below have one line for each binding: its action, keys, label and help.
 macro_rules! bindings {
     ($($group:literal { $($action:expr, $keys:literal, $label:literal, $help:literal;)* })*) => {
+        /// Each heading of the help, with its bindings.
         pub const GROUPS: &[(&str, &[Binding])] = {
             use Action::*;
-            &[$(($group, &[$(Binding { action: $action, keys: $keys, label: $label, help: $help }),*])),*]
+            &[$(($group, &[$(
+                Binding { action: $action, keys: $keys, label: $label, help: $help }
+            ),*])),*]
         };
     };
 }
@@ -96,10 +48,11 @@ bindings! {
     "Go" {
         Enter, "enter", "open", "Open the selected row";
         Back, "esc backspace", "back", "Clear the filter; else go back; else cancel loading";
-        NextView, "tab", "next view", "The next view";
-        PreviousView, "shift-tab", "previous view", "The view before";
-        View(0), "1-9", "view", "The view with that number";
-        Palette, ":", "go to", "Go to any application, job, stage, query, executor, setting or command";
+        NextTab, "tab", "next view", "The next view";
+        PreviousTab, "shift-tab", "previous view", "The view before";
+        Tab(0), "1-9", "view", "The view with that number";
+        Palette, ":", "go to",
+            "Go to any application, job, stage, query, executor, setting or command";
         ItsJob, "J", "job", "The job that this belongs to";
         ItsStage, "S", "stage", "Its stage";
         ItsQuery, "Q", "query", "Its SQL query";
@@ -110,7 +63,8 @@ bindings! {
         Dialog, "O", "file dialog", "Pick one in the desktop's dialog, where there is a display";
     }
     "Look" {
-        Filter, "/", "filter", "Filter a table by words and conditions (status=failed duration>30s), or search a text";
+        Filter, "/", "filter",
+            "Filter a table by words and conditions (status=failed duration>30s), or search a text";
         NextMatch, "n", "next match", "The next match in a text";
         PreviousMatch, "N", "previous match", "The match before";
         SortRight, "> .", "sort", "Sort by the next column, showing it if it was hidden";
@@ -146,9 +100,12 @@ pub fn bindings() -> impl Iterator<Item = &'static Binding> {
     GROUPS.iter().flat_map(|(_, bindings)| *bindings)
 }
 
+/// How the table spells a key, or `None` if it could not be in the table.
 fn name(key: KeyEvent) -> Option<String> {
+    if key.modifiers.contains(KeyModifiers::ALT) {
+        return None;
+    }
     let name = match key.code {
-        _ if key.modifiers.contains(KeyModifiers::ALT) => return None,
         KeyCode::Char(c) if key.modifiers.contains(KeyModifiers::CONTROL) => {
             return Some(format!("ctrl-{c}"));
         }
@@ -172,22 +129,43 @@ fn name(key: KeyEvent) -> Option<String> {
     Some(name.into())
 }
 
-pub fn action(key: KeyEvent) -> Option<Action> {
+pub(super) fn action(key: KeyEvent) -> Option<Action> {
     let name = name(key)?;
-    match name.parse::<usize>() {
-        Ok(digit) => digit.checked_sub(1).map(Action::View),
-        Err(_) => bindings()
-            .find(|binding| binding.keys.split(' ').any(|key| key == name))
-            .map(|binding| binding.action),
+    if let Ok(digit) = name.parse::<usize>() {
+        return digit.checked_sub(1).map(Action::Tab);
     }
+    let binding = bindings().find(|binding| binding.keys.split(' ').any(|key| key == name))?;
+    Some(binding.action)
 }
 
 impl Action {
-    /// Its first key and its label.
-    pub fn hint(self) -> (&'static str, &'static str) {
-        let binding = bindings().find(|binding| binding.action == self);
-        binding.map_or(("", ""), |binding| {
-            (binding.keys.split(' ').next().unwrap_or(""), binding.label)
-        })
+    fn binding(self) -> Option<&'static Binding> {
+        bindings().find(|binding| binding.action == self)
+    }
+
+    /// The first of its keys.
+    pub(super) fn key(self) -> &'static str {
+        let keys = self.binding().map_or("", |binding| binding.keys);
+        keys.split(' ').next().unwrap_or(keys)
+    }
+
+    pub(super) fn label(self) -> &'static str {
+        self.binding().map_or("", |binding| binding.label)
+    }
+
+    /// The action that follows one of a page's related links.
+    pub(super) fn that_follows(target: &Target) -> Option<Self> {
+        match target {
+            Target::Job(_) => Some(Self::ItsJob),
+            Target::Stage(_) => Some(Self::ItsStage),
+            Target::Query(_) => Some(Self::ItsQuery),
+            Target::Executor(_) => Some(Self::ItsExecutor),
+            Target::Event(_) => Some(Self::ItsEvent),
+            Target::Setting(settings::MAX_AGE) => Some(Self::MaxAge),
+            Target::Setting(settings::MAX_NUM) => Some(Self::MaxNum),
+            Target::Setting(settings::MAX_FILES) => Some(Self::MaxFiles),
+            Target::Setting(policy::SERVER) => Some(Self::Server),
+            _ => None,
+        }
     }
 }

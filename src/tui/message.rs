@@ -3,87 +3,47 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossterm::event::{KeyEvent, MouseEvent};
 
-use super::frame::Shown;
-use super::page::{Page, Query, Scene};
+use super::page::{Page, Query, Scene, Shown};
+use super::ticket::Flag;
+pub use super::ticket::Ticket;
 use crate::catalog::{Choice, Known, Listing};
 use crate::ingest::{Share, Snapshot};
 use crate::layout::Log;
 use crate::source::Node;
-use crate::table::Link;
-
-/// A flag that the main thread shares with a worker.
-#[derive(Clone, Default)]
-pub struct Flag(Arc<AtomicBool>);
-
-impl Flag {
-    pub fn set(&self, value: bool) {
-        self.0.store(value, Ordering::Relaxed);
-    }
-
-    pub fn is_set(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-}
-
-/// Names one piece of work. Its answers carry it, so that those of work that is no longer wanted can be told.
-#[derive(Clone, Default)]
-pub struct Ticket(Flag);
-
-impl Ticket {
-    pub fn is_wanted(&self) -> bool {
-        !self.0.is_set()
-    }
-}
-
-/// The main thread's hold on a piece of work. Dropping it cancels the work.
-#[derive(Default)]
-pub struct Claim(Ticket);
-
-impl Claim {
-    pub fn ticket(&self) -> Ticket {
-        self.0.clone()
-    }
-
-    pub fn is_for(&self, ticket: &Ticket) -> bool {
-        Arc::ptr_eq(&self.0.0.0, &ticket.0.0)
-    }
-}
-
-impl Drop for Claim {
-    fn drop(&mut self) {
-        self.0.0.set(true);
-    }
-}
+use crate::table::Target;
 
 pub enum Message {
-    Start(Option<(Node, Choice)>),
+    /// The first message. With no source, the picker opens.
+    Start(Option<Source>),
     Key(KeyEvent),
     Mouse(MouseEvent),
     Paste(String),
     /// The window changed, or time has passed.
     Tick,
+    /// The answer to [`TerminalEffect::Locate`].
     Located(OsString, Result<Node, String>),
     Answer(Ticket, Answer),
 }
 
+/// What a worker tells the main thread.
 pub enum Answer {
+    /// The source or entry is this one log.
     OneLog(Box<Log>),
-    /// Listings by their place; `None` for a log that has gone.
-    Listed(Vec<(usize, Option<Arc<Listing>>)>),
+    Listed(Vec<ListingChange>),
     WalkEnded {
+        /// What could not be read.
         problems: Vec<String>,
         known: Arc<Known>,
     },
-    Outcomes(Vec<(usize, Arc<Listing>)>),
+    /// The listings of [`Work::Outcomes`] whose logs could be read.
+    Outcomes(Vec<Listed>),
+    /// How far the load has come, now and then with what has been read so far.
     Loading(Share, Option<Arc<Snapshot>>),
     Loaded(Arc<Snapshot>),
-    Page(Arc<Page>),
-    Pane(&'static str, Box<Shown>),
-    PageEnded,
+    Page(PageAnswer),
     /// Says what was saved, and where.
     Saved(String),
     /// The file was not written, because it exists.
@@ -92,39 +52,102 @@ pub enum Answer {
     Failed(String),
 }
 
+/// A page arrives in steps, so that a slow pane does not hold up the others.
+pub enum PageAnswer {
+    /// The heading and the panes, without their content.
+    Outline(Arc<Page>),
+    /// The content of the pane with this title.
+    Pane(&'static str, Box<Shown>),
+    Ended,
+}
+
 pub enum Effect {
+    /// Runs on a thread of its own, and answers with messages that carry the ticket.
+    Work(Ticket, Work),
+    /// Adds a source to those that the picker offers.
+    Remember(OsString),
+    Terminal(TerminalEffect),
+}
+
+pub enum Work {
     /// Finds the one log of a source, or lists its logs and keeps the list fresh.
-    Open(Ticket, Node, Choice, Flag),
+    Open {
+        source: Source,
+        following: Flag,
+    },
     /// Finds the log that an entry of a directory is.
-    OpenEntry(Ticket, Node, OsString),
-    Outcomes(Ticket, Vec<(usize, Arc<Listing>)>, Arc<Known>),
+    OpenEntry {
+        directory: Node,
+        name: OsString,
+    },
+    /// Reads logs to learn how their runs ended.
+    Outcomes {
+        listings: Vec<Listed>,
+        known: Arc<Known>,
+    },
     /// Loads a log, and follows it while the flag is set.
-    Load(Ticket, Box<Log>, Flag),
-    Build(Ticket, Box<Build>),
+    Load {
+        log: Box<Log>,
+        following: Flag,
+    },
+    Build(Box<PageRequest>),
     Save {
-        ticket: Ticket,
         path: PathBuf,
         shown: Box<Shown>,
         scene: Box<Scene>,
         overwrite: bool,
     },
-    Dialog(Ticket, PathBuf),
-    Remember(OsString),
-    // The rest need the terminal.
+    /// Shows the desktop's file dialog.
+    Dialog,
+}
+
+/// What only the owner of the terminal can do.
+pub enum TerminalEffect {
+    /// Finds a source by its path or URL, which may ask for a password.
     Locate(OsString),
     Copy(String),
     Suspend,
     Redraw,
-    Quit(Option<String>),
+    Quit,
+    /// Quits with an error.
+    Fail(String),
+}
+
+/// Where logs are, and which of them is meant.
+#[derive(Clone)]
+pub struct Source {
+    pub root: Node,
+    pub choice: Choice,
+}
+
+/// A listing, with its index in [`Scene::listings`].
+pub struct Listed {
+    pub index: usize,
+    pub listing: Arc<Listing>,
+}
+
+pub struct ListingChange {
+    /// In [`Scene::listings`].
+    pub index: usize,
+    /// `None` for a log that has gone.
+    pub listing: Option<Arc<Listing>>,
 }
 
 /// What to build of a page.
-pub struct Build {
-    pub link: Link,
+pub struct PageRequest {
+    pub target: Target,
     pub scene: Scene,
-    /// `None` where the page itself is out of date.
+    /// `None` if the page itself is out of date, and not only some of its panes.
     pub page: Option<Arc<Page>>,
-    /// What each pane has been asked for, and what it shows.
-    pub panes: Vec<(&'static str, Query, Option<Shown>)>,
+    pub panes: Vec<PaneRequest>,
+    /// The title of the pane to build first.
     pub focus: Option<&'static str>,
+}
+
+#[derive(Default)]
+pub struct PaneRequest {
+    pub title: &'static str,
+    pub query: Query,
+    /// What the pane shows now, if that is still good for another query.
+    pub shown: Option<Shown>,
 }

@@ -4,101 +4,114 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, anyhow};
 
-use super::message::Ticket;
+use super::ticket::Ticket;
 use crate::retention::{self, Inventory, Mode, Place, Plan, Servers, Settings, compaction};
 use crate::source::Node;
 use crate::spark_conf::{Conf, Origin};
 use crate::threads::lock;
 
-/// Edited like a setting, though Spark has none of this name.
+/// The server's release and mode are edited like a setting, though Spark has none of this name.
 pub const SERVER: &str = "server";
 
 #[derive(Clone)]
 pub struct Policy {
+    /// Settings that cannot be read are an error only in the views that need them.
     conf: Result<Conf, String>,
     servers: Servers,
     /// A value is being typed, so no log is read for it yet.
-    pub is_draft: bool,
+    is_draft: bool,
     /// The directory is listed once, however often the settings change.
     inventory: Arc<Mutex<Option<Arc<Inventory>>>>,
 }
 
 impl Policy {
     pub fn new(conf: Result<Conf>) -> Self {
-        let conf = conf.map_err(|error| format!("{error:#}"));
         Self {
-            conf,
+            conf: conf.map_err(|error| format!("{error:#}")),
             servers: Servers::default(),
             is_draft: false,
             inventory: Arc::default(),
         }
     }
 
-    pub fn forget_directory(&mut self) {
+    /// Has the next plan list its directory afresh.
+    pub(super) fn forget_directory(&mut self) {
         self.inventory = Arc::default();
+    }
+
+    /// A draft with one value changed. A bad value is an error, and an empty one changes nothing.
+    pub(super) fn draft(&self, key: &str, value: &str) -> Result<Self> {
+        let mut draft = self.clone();
+        draft.is_draft = true;
+        let value = value.trim();
+        if !value.is_empty() {
+            draft.set(key, value)?;
+        }
+        // Resolving the settings is what checks them.
+        draft.cleaner()?;
+        draft.compaction()?;
+        Ok(draft)
+    }
+
+    /// The same settings, no longer as a draft.
+    pub(super) fn accepted(&self) -> Self {
+        Self {
+            is_draft: false,
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn compaction(&self) -> Result<compaction::Settings> {
+        compaction::Settings::resolve(&self.conf()?, self.servers.version)
+    }
+
+    /// What the cleaner would do to the directory.
+    pub(super) fn plan(&self, directory: &Node, now: i64, ticket: &Ticket) -> Result<Plan> {
+        let settings = self.cleaner()?;
+        let watch = |_| ticket.is_wanted();
+        let mut listed = lock(&self.inventory);
+        let plan = match listed.clone() {
+            Some(inventory) if self.is_draft => Some(Plan::new(&inventory, &settings, now)),
+            Some(inventory) => retention::refine(&inventory, &settings, now, &watch),
+            None => {
+                let directories = [Place::of(directory.clone())?];
+                let plan = retention::scan(&directories, &settings, now, &watch)?;
+                *listed = plan.as_ref().map(|plan| plan.inventory.clone());
+                plan
+            }
+        };
+        plan.context("the scan was cancelled")
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        if key == SERVER {
+            self.servers = parse_servers(value)?;
+        } else if let Ok(conf) = &mut self.conf {
+            conf.set(key, value, Origin::Typed("this view"));
+        }
+        Ok(())
     }
 
     fn conf(&self) -> Result<Conf> {
         self.conf.clone().map_err(|error| anyhow!(error))
     }
 
-    /// A draft with one value changed. A bad value is an error, and none leaves it as it is.
-    pub fn with(&self, key: &str, value: &str) -> Result<Self> {
-        let mut draft = Self {
-            is_draft: true,
-            ..self.clone()
-        };
-        match (key, value.trim(), &mut draft.conf) {
-            (_, "", _) => {}
-            (SERVER, words, _) => draft.servers = servers(words)?,
-            (_, value, conf) => conf
-                .iter_mut()
-                .for_each(|conf| conf.set(key, value, Origin::Typed("this view"))),
-        }
-        Settings::resolve(draft.conf()?, draft.servers)?;
-        draft.compaction()?;
-        Ok(draft)
-    }
-
-    pub fn compaction(&self) -> Result<compaction::Settings> {
-        compaction::Settings::resolve(&self.conf()?, self.servers.version)
-    }
-
-    pub fn plan(&self, directory: &Node, now: i64, ticket: &Ticket) -> Result<Plan> {
-        let settings = Settings::resolve(self.conf()?, self.servers)?;
-        let mut listed = lock(&self.inventory);
-        let watch = |_| ticket.is_wanted();
-        let plan = match listed.clone() {
-            None => retention::scan(&[Place::of(directory.clone())?], &settings, now, &watch)?
-                .inspect(|plan| *listed = Some(plan.inventory.clone())),
-            Some(inventory) if self.is_draft => Some(Plan::new(&inventory, &settings, now)),
-            Some(inventory) => retention::refine(&inventory, &settings, now, &watch),
-        };
-        plan.context("the scan was cancelled")
+    fn cleaner(&self) -> Result<Settings> {
+        Settings::resolve(self.conf()?, self.servers)
     }
 }
 
-fn servers(words: &str) -> Result<Servers> {
-    words
-        .split_whitespace()
-        .try_fold(Servers::default(), |servers, word| {
-            Ok(
-                match [Mode::Running, Mode::Restarted]
-                    .into_iter()
-                    .find(|mode| mode.name() == word)
-                {
-                    None if word == "any" => servers,
-                    None => {
-                        let version = word.parse().ok().context(
-                            "type running, restarted, any, or a release from 3.3 to 4.3",
-                        )?;
-                        Servers {
-                            version: Some(version),
-                            ..servers
-                        }
-                    }
-                    mode => Servers { mode, ..servers },
-                },
-            )
-        })
+/// Reads words such as `3.5.1 running`.
+fn parse_servers(words: &str) -> Result<Servers> {
+    const FORMS: &str = "type running, restarted, any, or a release from 3.3 to 4.3";
+    let mut servers = Servers::default();
+    for word in words.split_whitespace() {
+        let modes = [Mode::Running, Mode::Restarted];
+        if let Some(mode) = modes.into_iter().find(|mode| mode.name() == word) {
+            servers.mode = Some(mode);
+        } else if word != "any" {
+            servers.version = Some(word.parse().ok().context(FORMS)?);
+        }
+    }
+    Ok(servers)
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::io::{self, BufWriter, Stdout, Write, stdout};
+use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
@@ -15,17 +16,25 @@ use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{Command, cursor, execute};
 use ratatui::backend::CrosstermBackend;
 use ratatui::buffer::Buffer;
+use ratatui::layout::{Rect, Size};
 
-use super::Message;
+use super::message::Message;
+use crate::demo;
 use crate::source::Node;
 use crate::threads::lock;
 
-/// Clicks and the wheel only. crossterm's own capture also reports every movement, which floods a slow link.
+/// Clicks and the wheel only. crossterm's own capture also reports every movement, which floods a
+/// slow link.
 const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";
 const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1000l";
 
+/// Large enough for a whole screen, so that it is written at once.
+const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
+
+/// Whether the terminal is in raw mode, on the alternate screen.
 static TAKEN: AtomicBool = AtomicBool::new(false);
-/// Held while the input thread waits for a key, so that a program that prompts can have the keyboard instead.
+/// Held while the input thread waits for a key, so that a program that prompts can have the
+/// keyboard instead.
 static KEYBOARD: Mutex<()> = Mutex::new(());
 
 fn take() -> io::Result<()> {
@@ -54,42 +63,47 @@ fn give_back() {
     }
 }
 
+fn give_back_on_panic() {
+    let report_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        // A worker's panic is caught and shown on the screen, which printing it would tear.
+        let is_main_thread = std::thread::current().name() == Some("main");
+        if is_main_thread || !TAKEN.load(Ordering::SeqCst) {
+            give_back();
+            report_panic(panic);
+        }
+    }));
+}
+
 pub struct Terminal {
     screen: ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>,
+    /// What was last written to it.
     shown: Option<Buffer>,
 }
 
 impl Terminal {
     pub fn open(messages: Sender<Message>) -> Result<Self> {
-        let report_panic = std::panic::take_hook();
-        std::panic::set_hook(Box::new(move |panic| {
-            // A worker's panic is caught and shown on the screen, which printing it would tear.
-            if std::thread::current().name() == Some("main") || !TAKEN.load(Ordering::SeqCst) {
-                give_back();
-                report_panic(panic);
-            }
-        }));
+        give_back_on_panic();
         #[cfg(unix)]
         signals::watch()?;
         take().context("cannot use the terminal")?;
         std::thread::spawn(move || read_input(&messages));
+        let output = BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, stdout());
         Ok(Self {
-            screen: ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(
-                64 << 10,
-                stdout(),
-            )))?,
+            screen: ratatui::Terminal::new(CrosstermBackend::new(output))?,
             shown: None,
         })
     }
 
-    pub fn size(&self) -> Result<(u16, u16)> {
-        Ok(terminal::size()?)
+    pub fn size(&self) -> Result<Size> {
+        Ok(terminal::size()?.into())
     }
 
     /// Writes nothing at all if the screen is as it was.
     pub fn show(&mut self, screen: Buffer) -> Result<()> {
         if self.shown.as_ref() != Some(&screen) {
             self.screen.draw(|frame| {
+                // If the window has just changed, another screen is about to follow.
                 if frame.area() == screen.area {
                     frame.buffer_mut().content.clone_from(&screen.content);
                 }
@@ -99,18 +113,18 @@ impl Terminal {
         Ok(())
     }
 
+    /// Has the next screen written whole.
     pub fn clear(&mut self) -> Result<()> {
         self.shown = None;
-        let (width, height) = self.size()?;
-        Ok(self
-            .screen
-            .resize(ratatui::layout::Rect::new(0, 0, width, height))?)
+        let window = Rect::from(self.size()?);
+        Ok(self.screen.resize(window)?)
     }
 
     pub fn copy(&mut self, text: &str) -> Result<()> {
         let mut sequence = String::new();
         CopyToClipboard::to_clipboard_from(text).write_ansi(&mut sequence)?;
-        // tmux takes the plain form only with set-clipboard on, and the wrapped one only with allow-passthrough on.
+        // tmux takes the plain form only with set-clipboard on, and the wrapped one only with
+        // allow-passthrough on.
         if std::env::var_os("TMUX").is_some() {
             sequence += &format!("\x1bPtmux;{}\x1b\\", sequence.replace('\x1b', "\x1b\x1b"));
         }
@@ -118,11 +132,13 @@ impl Terminal {
         Ok(stdout().flush()?)
     }
 
-    fn lend<T>(&mut self, to: impl FnOnce() -> T) -> Result<T> {
+    /// Gives the terminal back for as long as `borrower` runs.
+    fn lend<T>(&mut self, borrower: impl FnOnce() -> T) -> Result<T> {
         give_back();
-        let result = to();
+        let result = borrower();
         take()?;
-        self.clear().map(|()| result)
+        self.clear()?;
+        Ok(result)
     }
 
     pub fn suspend(&mut self) -> Result<()> {
@@ -131,10 +147,11 @@ impl Terminal {
         Ok(())
     }
 
-    /// Finds a source. For one that is not a local path the terminal is lent out, since ssh may ask for a password.
+    /// Finds a source. For one that is not a local path the terminal is lent out, since ssh may ask
+    /// for a password. The outer error is the terminal's, and the inner one the source's.
     pub fn locate(&mut self, source: &OsStr) -> Result<Result<Node, String>> {
-        let locate = || crate::demo::locate(source).map_err(|error| format!("{error:#}"));
-        if std::path::Path::new(source).exists() || source == crate::demo::SOURCE {
+        let locate = || demo::locate(source).map_err(|error| format!("{error:#}"));
+        if Path::new(source).exists() || source == demo::SOURCE {
             return Ok(locate());
         }
         self.lend(|| {
@@ -150,7 +167,7 @@ impl Drop for Terminal {
     }
 }
 
-/// Never joined: crossterm may spin for ever once the terminal is gone.
+/// Its thread is never joined: crossterm may spin for ever once the terminal is gone.
 fn read_input(messages: &Sender<Message>) -> io::Result<()> {
     loop {
         if !TAKEN.load(Ordering::SeqCst) {
@@ -175,27 +192,36 @@ mod signals {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     use signal_hook::iterator::Signals;
 
-    /// Ends the process from threads of its own, since the main one may be stuck writing to a dead terminal.
+    /// Ends the process on a signal or a hang-up. That is done from threads of its own, since the
+    /// main one may be stuck writing to a dead terminal.
     pub fn watch() -> std::io::Result<()> {
         let mut signals = Signals::new([SIGTERM, SIGHUP, SIGINT, SIGQUIT])?;
-        std::thread::spawn(move || signals.forever().next().map(end));
-        std::thread::spawn(|| {
-            // No SIGHUP comes to a process that is not in the terminal's session. Hang-ups are reported unasked.
-            let mut terminal = libc::pollfd {
-                fd: libc::STDOUT_FILENO,
-                events: 0,
-                revents: 0,
-            };
-            // SAFETY: the pointer is to one valid pollfd.
-            while unsafe { libc::poll(&mut terminal, 1, -1) } < 1 {}
-            if terminal.revents & libc::POLLHUP != 0 {
-                end(SIGHUP);
+        std::thread::spawn(move || {
+            if let Some(signal) = signals.forever().next() {
+                end(signal);
             }
         });
+        std::thread::spawn(watch_for_hang_up);
         Ok(())
     }
 
+    /// No SIGHUP comes to a process that is not in the terminal's session, but `poll` reports a
+    /// hang-up even when it is asked for no events.
+    fn watch_for_hang_up() {
+        let mut terminal = libc::pollfd {
+            fd: libc::STDOUT_FILENO,
+            events: 0,
+            revents: 0,
+        };
+        // SAFETY: the pointer is to one valid pollfd.
+        while unsafe { libc::poll(&mut terminal, 1, -1) } < 1 {}
+        if terminal.revents & libc::POLLHUP != 0 {
+            end(SIGHUP);
+        }
+    }
+
     fn end(signal: i32) {
+        // Restoring the terminal may block for ever, so the exit has a deadline.
         std::thread::spawn(move || {
             std::thread::sleep(std::time::Duration::from_millis(500));
             signal_hook::low_level::exit(128 + signal);

@@ -1,11 +1,15 @@
-//! Colours and symbols. Only the terminal's own sixteen colours are used, so light and dark schemes both work.
+//! Colours and symbols. Only the terminal's own sixteen colours are used, so light and dark schemes
+//! both work.
 
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::Span;
 
-use crate::table::{State, Tone};
+use crate::table::Tone;
 use crate::text;
+
+/// Wider than any window.
+const MAX_SPAN_WIDTH: usize = 2_000;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().add_modifier(Modifier::BOLD);
@@ -17,7 +21,7 @@ pub const MATCH: Style = Style::new()
     .fg(Color::Yellow)
     .add_modifier(Modifier::REVERSED);
 pub const BAR: Style = Style::new().fg(Color::Blue);
-
+/// For a second series beside one in [`ACCENT`] or [`BAR`].
 pub const SECOND: Style = Style::new().fg(Color::Magenta);
 
 pub const fn tone(tone: Tone) -> Style {
@@ -31,7 +35,7 @@ pub const fn tone(tone: Tone) -> Style {
 }
 
 /// Goes with every tone's colour, so that colour never tells anything alone.
-pub const fn symbol(tone: Tone) -> char {
+const fn symbol(tone: Tone) -> char {
     match tone {
         Tone::Bad => '✖',
         Tone::Warning => '▲',
@@ -41,34 +45,36 @@ pub const fn symbol(tone: Tone) -> char {
     }
 }
 
-/// Text from anywhere, made safe.
+/// The text after the symbol of its tone.
+pub fn marked(tone: Tone, text: &str) -> String {
+    format!("{} {text}", symbol(tone))
+}
+
+/// Text from anywhere, made safe to draw.
 pub fn span(content: impl AsRef<str>, style: Style) -> Span<'static> {
-    Span::styled(text::fit(content.as_ref(), 2_000).into_owned(), style)
+    let safe = text::fit(content.as_ref(), MAX_SPAN_WIDTH);
+    Span::styled(safe.into_owned(), style)
 }
 
-pub fn badge(State(of, word): State) -> Span<'static> {
-    span(
-        format!("{} {}{}", symbol(of), word[..1].to_uppercase(), &word[1..]),
-        tone(of).patch(STRONG),
-    )
-}
-
-/// Eighths of a cell, from the bottom.
-pub const LEVELS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-
-/// Anything above nothing shows.
+/// A cell that is filled to this fraction from the bottom. Anything above nothing shows.
 pub fn level(fraction: f64) -> char {
-    LEVELS[if fraction > 0.0 {
-        ((fraction * 8.0).round() as usize).clamp(1, 8)
+    const EIGHTHS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    if fraction > 0.0 {
+        let eighths = (fraction * 8.0).round() as usize;
+        EIGHTHS[eighths.clamp(1, 8) - 1]
     } else {
-        0
-    }]
+        ' '
+    }
 }
 
 /// A bar of at most `width` cells, to half a cell.
 pub fn bar(fraction: f64, width: usize) -> String {
     let halves = (fraction.clamp(0.0, 1.0) * width as f64 * 2.0).round() as usize;
-    "━".repeat(halves / 2) + if halves % 2 == 1 { "╸" } else { "" }
+    let mut bar = "━".repeat(halves / 2);
+    if halves % 2 == 1 {
+        bar.push('╸');
+    }
+    bar
 }
 
 /// What the terminal can show.
@@ -80,19 +86,29 @@ pub struct Look {
 
 impl Look {
     /// Adapts a finished screen, so that no view has to think of it.
-    pub fn apply(self, buffer: &mut Buffer) {
-        let mut covered = 0;
-        for cell in &mut buffer.content {
-            if !self.colour {
-                (cell.fg, cell.bg) = (Color::Reset, Color::Reset);
+    pub(super) fn apply(self, buffer: &mut Buffer) {
+        if !self.colour {
+            for cell in &mut buffer.content {
+                cell.fg = Color::Reset;
+                cell.bg = Color::Reset;
             }
-            if covered > 0 {
-                covered -= 1;
-                cell.set_char('?');
-            } else if self.ascii && !cell.symbol().is_ascii() {
-                covered = text::width(cell.symbol()).saturating_sub(1);
-                cell.set_char(cell.symbol().chars().next().map_or('?', nearest_ascii));
-            }
+        }
+        if self.ascii {
+            make_ascii(buffer);
+        }
+    }
+}
+
+fn make_ascii(buffer: &mut Buffer) {
+    // The cells that a wide character covered, which must not keep what was under it.
+    let mut covered = 0;
+    for cell in &mut buffer.content {
+        if covered > 0 {
+            covered -= 1;
+            cell.set_char('?');
+        } else if !cell.symbol().is_ascii() {
+            covered = text::width(cell.symbol()).saturating_sub(1);
+            cell.set_char(cell.symbol().chars().next().map_or('?', nearest_ascii));
         }
     }
 }
@@ -117,8 +133,8 @@ fn nearest_ascii(c: char) -> char {
         ("▂▃▒", ':'),
         ("▆▇█▓", '#'),
     ];
-    NEAREST
-        .iter()
-        .find(|(from, _)| from.contains(c))
-        .map_or('?', |(_, to)| *to)
+    match NEAREST.iter().find(|(symbols, _)| symbols.contains(c)) {
+        Some(&(_, ascii)) => ascii,
+        None => '?',
+    }
 }

@@ -11,6 +11,7 @@ mod state;
 mod table;
 mod target;
 pub(super) mod tree;
+mod view;
 
 pub use cell::Cell;
 pub use column::{Column, Kind, Rank};
@@ -21,3 +22,4 @@ pub use sort::Sort;
 pub use state::{State, Tone};
 pub use table::{Builder, ColumnIndex, RowIndex, Table};
 pub use target::Target;
+pub use view::{Needs, View};

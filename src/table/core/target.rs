@@ -7,16 +7,16 @@ use std::path::PathBuf;
 use rustc_hash::FxBuildHasher;
 
 use super::scope::Scope;
+use super::view::View;
 use crate::analysis::plan::OperatorId;
 use crate::event::StageKey;
 use crate::model::FailureId;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
-    /// A view or command, by its name.
-    Named(&'static str),
+    View(View),
     /// A view, with a filter already typed.
-    Filtered(&'static str, String),
+    Filtered(View, String),
     /// A path or URL to open.
     Source(OsString),
     /// A local directory to look through.

@@ -2,7 +2,7 @@
 
 use crate::diagnose::{Finding, Severity, Subject};
 use crate::table::core::Rank::*;
-use crate::table::core::{Builder, Column, State, Table, Target, Tone};
+use crate::table::core::{Builder, Column, State, Table, Target, Tone, View};
 use crate::units::Unit::*;
 use crate::units::Zone;
 
@@ -24,11 +24,11 @@ fn target(subject: Subject) -> Target {
         Subject::Query(id) => Target::Query(id),
         Subject::Stream(index) => Target::Stream(index),
         Subject::Failure(id) => Target::Failure(id),
-        Subject::AllJobs => Target::Named("jobs"),
-        Subject::AllExecutors => Target::Named("executors"),
-        Subject::Timeline => Target::Named("timeline"),
-        Subject::Events => Target::Named("events"),
-        Subject::Problems => Target::Named("problems"),
+        Subject::AllJobs => Target::View(View::Jobs),
+        Subject::AllExecutors => Target::View(View::Executors),
+        Subject::Timeline => Target::View(View::Timeline),
+        Subject::Events => Target::View(View::Events),
+        Subject::Problems => Target::View(View::Problems),
     }
 }
 

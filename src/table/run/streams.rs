@@ -8,7 +8,7 @@ use crate::analysis::totals;
 use crate::ingest::Snapshot;
 use crate::model::{Application, Batch, PHASES, StateStore, Status, Stream};
 use crate::table::core::Rank::*;
-use crate::table::core::{Builder, Cell, Column, Kind, State, Table, Target, Tone};
+use crate::table::core::{Builder, Cell, Column, Kind, State, Table, Target, Tone, View};
 use crate::units::Unit;
 use crate::units::Unit::*;
 
@@ -140,7 +140,7 @@ impl BatchRow {
             [only] => Target::Job(*only),
             several => {
                 let ids: Vec<_> = several.iter().map(i32::to_string).collect();
-                Target::Filtered("jobs", format!("job_id={}", ids.join("|")))
+                Target::Filtered(View::Jobs, format!("job_id={}", ids.join("|")))
             }
         }
     }

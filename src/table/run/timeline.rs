@@ -9,7 +9,9 @@ use crate::analysis::{Occupancy, Period, cores, stage_graph};
 use crate::ingest::Snapshot;
 use crate::model::{Application, Executor, Job, Stage};
 use crate::table::core::Rank::*;
-use crate::table::core::{Builder, Cell, Column, Kind, Rank, State, Table, Target, Tone, tree};
+use crate::table::core::{
+    Builder, Cell, Column, Kind, Rank, State, Table, Target, Tone, View, tree,
+};
 use crate::text;
 use crate::units::Unit::*;
 
@@ -73,7 +75,7 @@ impl Stretch {
 
     fn of_cores(app: &Application) -> Self {
         let state = State(Tone::Busy, "busy");
-        let target = Target::Named("executors");
+        let target = Target::View(View::Executors);
         Self::new(StretchKind::Cores, "Busy cores".into(), state, target).during(
             app,
             app.started(),

@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use crate::event::{Metric, Metrics};
-use crate::model::{Measure, TaskCounts};
+use crate::model::{Application, Measure, Status, TaskCounts};
 use crate::table::{State, Tone};
 use crate::tui::theme::{self, span};
 use crate::units;
@@ -14,32 +14,35 @@ use crate::units;
 pub struct Facts(Line<'static>);
 
 impl Facts {
-    /// Begins with a state and how long it took.
+    /// Begins with a state and how long it took, as in `✖ Failed after 3m 10s`.
     pub fn of(state: impl Into<State>, duration: Option<i64>) -> Self {
-        let (state, badge) = (state.into(), |state| theme::badge(state));
-        let took = duration.map(|millis| {
-            format!(
-                " {} {}",
-                if state.1 == "succeeded" {
-                    "in"
-                } else if state.0 == Tone::Busy {
-                    "for"
-                } else {
-                    "after"
-                },
-                units::duration(millis)
-            )
-        });
-        let badge = badge(state);
-        Self::default().styled(
-            format!("{}{}", badge.content, took.unwrap_or_default()),
-            badge.style,
-        )
+        let state = state.into();
+        let State(tone, word) = state;
+        let mut fact = theme::marked(tone, &(word[..1].to_uppercase() + &word[1..]));
+        if let Some(millis) = duration {
+            let preposition = if state == Status::Succeeded.into() {
+                "in"
+            } else if tone == Tone::Busy {
+                "for"
+            } else {
+                "after"
+            };
+            fact += &format!(" {preposition} {}", units::duration(millis));
+        }
+        Self::default().styled(fact, theme::tone(tone).patch(theme::STRONG))
+    }
+
+    /// A line that names why something failed, if it did.
+    pub fn cause(cause: Option<&str>, tone: Tone) -> Self {
+        match cause {
+            Some(cause) => Self::default().styled(cause, theme::tone(tone).patch(theme::STRONG)),
+            None => Self::default(),
+        }
     }
 
     pub fn styled(mut self, fact: impl AsRef<str>, style: Style) -> Self {
-        self.0
-            .push_span(span(format!("{}   ", fact.as_ref()), style));
+        let spaced = format!("{}   ", fact.as_ref());
+        self.0.push_span(span(spaced, style));
         self
     }
 
@@ -47,80 +50,80 @@ impl Facts {
         self.styled(fact, theme::PLAIN)
     }
 
-    pub fn faint(self, fact: Option<impl AsRef<str>>) -> Self {
-        fact.into_iter()
-            .filter(|fact| !fact.as_ref().is_empty())
-            .fold(self, |facts, fact| facts.styled(fact, theme::FAINT))
+    pub fn strong(self, fact: impl AsRef<str>) -> Self {
+        self.styled(fact, theme::STRONG)
     }
 
-    /// `12 tasks (3 failed, 1 killed)`, coloured if the first of the details is not zero.
+    /// A fact of less weight, if there is one.
+    pub fn faint(self, fact: Option<impl AsRef<str>>) -> Self {
+        match fact {
+            Some(fact) if !fact.as_ref().is_empty() => self.styled(fact, theme::FAINT),
+            _ => self,
+        }
+    }
+
+    /// The application's id and attempt.
+    pub fn run_id(self, app: &Application) -> Self {
+        let attempt = app.start.as_ref().and_then(|start| start.attempt.as_ref());
+        let attempt = attempt.map(|attempt| format!("attempt {attempt}"));
+        self.faint(app.id()).faint(attempt)
+    }
+
+    /// `12 tasks (3 failed, 1 killed)`. Details that are zero are left out. The first is the one
+    /// that means trouble, and colours the whole if it is not zero.
     pub fn counted(self, count: impl TryInto<i64>, noun: &str, details: &[(i64, &str)]) -> Self {
-        let said: Vec<_> = details
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, what)| format!("{} {what}", units::count(*count)))
-            .collect();
-        let style = if details.first().is_some_and(|(count, _)| *count > 0) {
-            theme::tone(Tone::Warning)
-        } else {
-            theme::PLAIN
-        };
-        let details = if said.is_empty() {
-            String::new()
-        } else {
-            format!(" ({})", said.join(", "))
-        };
-        self.styled(units::plural(count, noun) + &details, style)
+        let mut said = Vec::new();
+        for &(count, adjective) in details {
+            if count > 0 {
+                said.push(format!("{} {adjective}", units::count(count)));
+            }
+        }
+        let mut fact = units::plural(count, noun);
+        if !said.is_empty() {
+            fact += &format!(" ({})", said.join(", "));
+        }
+        match details.first() {
+            Some(&(trouble, _)) if trouble > 0 => self.styled(fact, theme::tone(Tone::Warning)),
+            _ => self.and(fact),
+        }
     }
 
     pub fn tasks(self, planned: i64, tasks: &TaskCounts) -> Self {
+        // That all are done goes without saying.
         let done = if tasks.succeeded == planned {
             0
         } else {
             tasks.succeeded
         };
-        self.counted(
-            planned,
-            "task",
-            &[
-                (tasks.failed, "failed"),
-                (tasks.killed, "killed"),
-                (tasks.active, "running"),
-                (done, "done"),
-            ],
-        )
+        let details = [
+            (tasks.failed, "failed"),
+            (tasks.killed, "killed"),
+            (tasks.active, "running"),
+            (done, "done"),
+        ];
+        self.counted(planned, "task", &details)
     }
 
     /// The bytes that moved, where any did.
-    pub fn data(self, totals: &Metrics) -> Self {
-        let of = |metric| Measure::Metric(metric);
-        let kinds = [
-            ("read", of(Metric::InputBytes)),
+    pub fn data(mut self, totals: &Metrics) -> Self {
+        let movements = [
+            ("read", Measure::Metric(Metric::InputBytes)),
             ("shuffle read", Measure::ShuffleRead),
-            ("shuffle write", of(Metric::ShuffleWriteBytes)),
-            ("spilled", of(Metric::DiskSpilled)),
-            ("wrote", of(Metric::OutputBytes)),
+            ("shuffle write", Measure::Metric(Metric::ShuffleWriteBytes)),
+            ("spilled", Measure::Metric(Metric::DiskSpilled)),
+            ("wrote", Measure::Metric(Metric::OutputBytes)),
         ];
-        let moved = kinds.into_iter().filter_map(|(what, measure)| {
-            Some((what, measure.total(totals).filter(|bytes| *bytes > 0)?))
-        });
-        moved.fold(self, |facts, (what, bytes)| {
-            facts.and(format!("{what} {}", units::bytes(bytes)))
-        })
+        for (verb, measure) in movements {
+            if let Some(bytes @ 1..) = measure.total(totals) {
+                self = self.and(format!("{verb} {}", units::bytes(bytes)));
+            }
+        }
+        self
     }
 }
 
 /// The lines of a heading that say something.
 pub fn heading(lines: impl IntoIterator<Item = Facts>) -> Vec<Line<'static>> {
-    lines
-        .into_iter()
-        .map(|facts| facts.0)
-        .filter(|line| !line.spans.is_empty())
-        .collect()
-}
-
-pub fn cause(cause: Option<&str>, tone: Tone) -> Facts {
-    cause.into_iter().fold(Facts::default(), |facts, cause| {
-        facts.styled(cause, theme::tone(tone).patch(theme::STRONG))
-    })
+    let lines = lines.into_iter().map(|facts| facts.0);
+    lines.filter(|line| !line.spans.is_empty()).collect()
 }

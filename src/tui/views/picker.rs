@@ -1,173 +1,154 @@
 //! Picks a source: from those opened lately, from the file system, or as typed.
 
-use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::heading::{Facts, heading};
-use crate::cache::{Cache, Kind};
+use crate::demo;
 use crate::layout::names;
-use crate::source::{self, Meta, Node};
-use crate::table::{Builder, Column, Link, Rank, natural_order};
+use crate::source::{Kind, Meta, Node};
+use crate::table::{Builder, Column, Rank, Table, Target};
+use crate::text::natural_order;
 use crate::tui::page::{Page, Pane, Scene};
-use crate::tui::theme;
+use crate::tui::{hints, recent, typed_path};
 use crate::units::Unit;
-
-const MOST_RECENT: usize = 12;
-
-fn recent(cache: &Cache) -> Vec<String> {
-    cache
-        .load(Kind::Recent, b"")
-        .map(|(sources, _)| sources)
-        .unwrap_or_default()
-}
-
-pub fn remember(cache: &Cache, source: &OsStr) {
-    let local = Path::new(source)
-        .canonicalize()
-        .ok()
-        .filter(|path| path.is_file() || path.is_dir());
-    let remote = || source::is_remote(source).then(|| source::shareable(source));
-    if let Some(source) = local
-        .and_then(|path| path.into_os_string().into_string().ok())
-        .or_else(remote)
-    {
-        let others = recent(cache).into_iter().filter(|other| *other != source);
-        cache.store(
-            Kind::Recent,
-            b"",
-            &[source.clone()]
-                .into_iter()
-                .chain(others)
-                .take(MOST_RECENT)
-                .collect::<Vec<_>>(),
-        );
-    }
-}
-
-/// A typed path, with `~/` as in a shell.
-pub fn expand(typed: &str) -> PathBuf {
-    typed
-        .strip_prefix("~/")
-        .and_then(|rest| Some(dirs::home_dir()?.join(rest)))
-        .unwrap_or(typed.into())
-}
 
 struct Row {
     name: String,
+    /// Set for an entry of the folder.
     meta: Option<Meta>,
-    link: Link,
+    target: Target,
 }
 
-fn row(name: impl Into<String>, link: Link) -> Row {
-    Row {
-        name: name.into(),
-        meta: None,
-        link,
+impl Row {
+    fn new(name: impl Into<String>, target: Target) -> Self {
+        Self {
+            name: name.into(),
+            meta: None,
+            target,
+        }
+    }
+
+    fn opening(name: impl Into<String>, source: impl Into<OsString>) -> Self {
+        Self::new(name, Target::Source(source.into()))
+    }
+
+    fn is_folder(&self) -> bool {
+        self.meta
+            .as_ref()
+            .is_some_and(|meta| meta.kind == Kind::Directory)
+    }
+
+    fn size(&self) -> Option<u64> {
+        let meta = self.meta.as_ref()?;
+        (!self.is_folder()).then_some(meta.size)
+    }
+
+    fn modified(&self) -> Option<i64> {
+        self.meta.as_ref()?.modified
     }
 }
 
+pub fn page(scene: &Scene, folder: &Path) -> Page {
+    let facts = Facts::default()
+        .strong(folder.display().to_string())
+        .faint(Some(hints::filter_or_type_a_path()));
+    let folder = folder.to_owned();
+    let files = Pane::new("Files", move |query, _| {
+        Ok(table(file_rows(&folder, query.filter.trim())).into())
+    });
+    Page {
+        heading: heading([facts]),
+        panes: vec![
+            Pane::ready("Recent", table(recent_rows(scene))),
+            files.answering_query().focused(),
+        ],
+        related: Vec::new(),
+    }
+}
+
+fn recent_rows(scene: &Scene) -> Vec<Row> {
+    let mut rows = Vec::new();
+    if let Some(cache) = &scene.cache {
+        for source in recent::sources(cache) {
+            rows.push(Row::opening(&source, &source));
+        }
+    }
+    rows.push(Row::opening("The built-in demo logs", demo::SOURCE));
+    rows
+}
+
+/// What is typed filters the folder's entries. If it looks like a URL or a path, it can be opened.
+fn file_rows(folder: &Path, typed: &str) -> Vec<Row> {
+    const AS_TYPED: &str = "Open what is typed";
+    let mut rows = Vec::new();
+    if typed.is_empty() {
+        rows.push(Row::opening(
+            "./ (open every log in this directory)",
+            folder,
+        ));
+        if let Some(parent) = folder.parent() {
+            rows.push(Row::new("../", Target::Folder(parent.into())));
+        }
+    } else if typed.contains(':') {
+        rows.push(Row::opening(AS_TYPED, typed));
+    } else if typed.contains('/') {
+        let path = folder.join(typed_path::expand(typed));
+        rows.push(Row::opening(AS_TYPED, path));
+    }
+    match entries(folder, &typed.to_lowercase()) {
+        Ok(entries) => rows.extend(entries),
+        Err(error) => rows.push(Row::new(
+            format!("{error:#}"),
+            Target::Folder(folder.into()),
+        )),
+    }
+    rows
+}
+
+/// The entries whose names contain `wanted`, which is in lower case. Folders come first.
 fn entries(folder: &Path, wanted: &str) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
     Node::local(folder)?.list(|name: OsString, meta| {
-        let (shown, path) = (name.to_string_lossy().into_owned(), folder.join(&name));
-        if let (Ok(meta), true) = (
-            meta,
-            !names::is_hidden(&shown) && shown.to_lowercase().contains(wanted),
-        ) {
-            let is_folder = meta.kind == crate::source::Kind::Directory;
-            let enters = is_folder && !shown.starts_with(names::ROLLING_DIRECTORY);
-            let link = if enters {
-                Link::Folder(path)
-            } else {
-                Link::Source(path.into())
-            };
-            rows.push(Row {
-                name: shown + if is_folder { "/" } else { "" },
-                meta: Some(meta),
-                link,
-            });
+        let shown = name.to_string_lossy();
+        let is_wanted = !names::is_hidden(&shown) && shown.to_lowercase().contains(wanted);
+        if is_wanted && let Ok(meta) = meta {
+            rows.push(entry(&folder.join(&name), &shown, meta));
         }
         true
     })?;
     rows.sort_by(|a, b| {
-        b.name
-            .ends_with('/')
-            .cmp(&a.name.ends_with('/'))
-            .then_with(|| natural_order(&a.name, &b.name))
+        let folders_first = b.is_folder().cmp(&a.is_folder());
+        folders_first.then_with(|| natural_order(&a.name, &b.name))
     });
     Ok(rows)
 }
 
-fn table(rows: Vec<Row>) -> crate::table::Table {
-    let mut table = Builder::new((), rows);
-    table.add(Column::text("name", Rank::Always), |_, row| {
-        row.name.as_str().into()
-    });
-    table.add(Column::number("size", Unit::Bytes, Rank::High), |_, row| {
-        row.meta
-            .as_ref()
-            .filter(|_| !row.name.ends_with('/'))
-            .map(|meta| meta.size)
-            .into()
-    });
-    table.add(
-        Column::number("modified", Unit::Time, Rank::High),
-        |_, row| row.meta.as_ref().and_then(|meta| meta.modified).into(),
-    );
-    table.linked(|_, row| Some(row.link.clone()))
+fn entry(path: &Path, name: &str, meta: Meta) -> Row {
+    let is_folder = meta.kind == Kind::Directory;
+    // The folder of a rolling log is opened as that log.
+    let target = if is_folder && !name.starts_with(names::ROLLING_DIRECTORY) {
+        Target::Folder(path.into())
+    } else {
+        Target::Source(path.into())
+    };
+    let slash = if is_folder { "/" } else { "" };
+    Row {
+        name: format!("{name}{slash}"),
+        meta: Some(meta),
+        target,
+    }
 }
 
-pub fn page(scene: &Scene, folder: &Path) -> Result<Page> {
-    let facts = Facts::default()
-        .styled(folder.display().to_string(), theme::STRONG)
-        .faint(Some("/ filters, or takes a path or URL"));
-    let mut sources = scene.cache.as_ref().map(recent).unwrap_or_default();
-    let mut recents: Vec<_> = sources
-        .drain(..)
-        .map(|source| row(&source, Link::Source(source.clone().into())))
-        .collect();
-    recents.push(row(
-        "The built-in demo logs",
-        Link::Source(crate::demo::SOURCE.into()),
-    ));
-    let folder = folder.to_owned();
-    let files = Pane::new("Files", move |query, _| {
-        let typed = query.filter.trim();
-        let mut rows = match (typed, folder.parent()) {
-            ("", parent) => {
-                let here = row(
-                    "./ (open every log in this directory)",
-                    Link::Source(folder.clone().into()),
-                );
-                [here]
-                    .into_iter()
-                    .chain(parent.map(|parent| row("../", Link::Folder(parent.into()))))
-                    .collect()
-            }
-            _ if typed.contains(':') => vec![row("Open what is typed", Link::Source(typed.into()))],
-            _ if typed.contains('/') => {
-                vec![row(
-                    "Open what is typed",
-                    Link::Source(folder.join(expand(typed)).into()),
-                )]
-            }
-            _ => Vec::new(),
-        };
-        match entries(&folder, &typed.to_lowercase()) {
-            Ok(entries) => rows.extend(entries),
-            Err(error) => rows.push(row(format!("{error:#}"), Link::Folder(folder.clone()))),
-        }
-        Ok(table(rows).into())
-    });
-    let panes = vec![
-        Pane::ready("Recent", table(recents)),
-        files.answering_query().focused(),
-    ];
-    Ok(Page {
-        heading: heading([facts]),
-        panes,
-        related: Vec::new(),
-    })
+fn table(rows: Vec<Row>) -> Table {
+    let name = Column::text("name", Rank::Always);
+    let size = Column::number("size", Unit::Bytes, Rank::High);
+    let modified = Column::number("modified", Unit::Time, Rank::High);
+    let mut table = Builder::new((), rows);
+    table.add(name, |_, row| row.name.as_str().into());
+    table.add(size, |_, row| row.size().into());
+    table.add(modified, |_, row| row.modified().into());
+    table.linked(|_, row| Some(row.target.clone()))
 }

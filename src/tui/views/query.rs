@@ -4,174 +4,181 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow};
 
-use super::heading::{Facts, cause, heading};
-use super::task;
-use crate::analysis::plan::{MeasuredPlan, PlanVersion, count_operators, read_details};
+use super::error;
+use super::heading::{Facts, heading};
+use crate::analysis::plan::{self, MeasuredPlan, OperatorCounts, PlanVersion};
 use crate::analysis::totals;
 use crate::event::PlanDetails;
 use crate::ingest::Snapshot;
-use crate::table::plan;
-use crate::table::{self, Link, Tone};
+use crate::model::{Application, Execution};
+use crate::table::{self, Target, Tone};
+use crate::text;
 use crate::tui::page::{Content, Document, Page, Pane, Rows, Scene};
 use crate::tui::theme;
 
-/// Reads the plan once, when the first pane that needs it is built.
-fn shared_view(
-    snapshot: &Arc<Snapshot>,
-    id: i64,
-) -> impl Fn() -> Result<Arc<MeasuredPlan>> + Clone + use<> {
-    let (snapshot, view) = (snapshot.clone(), Arc::new(OnceLock::new()));
-    move || {
-        view.get_or_init(|| {
-            MeasuredPlan::read(&snapshot, id)
-                .map(Arc::new)
-                .map_err(|error| format!("{error:#}"))
-        })
-        .clone()
-        .map_err(|error| anyhow!(error))
-    }
+const MAX_DESCRIPTION_WIDTH: usize = 150;
+
+/// A query's plan, which is read once, when the first pane that needs it is built.
+struct LazyPlan {
+    snapshot: Arc<Snapshot>,
+    query: i64,
+    plan: OnceLock<Result<Arc<MeasuredPlan>, String>>,
 }
 
-fn operator_counts(details: &PlanDetails) -> std::collections::BTreeMap<&str, i64> {
-    count_operators(
-        details
-            .plan
-            .operators
-            .iter()
-            .map(|operator| &*operator.name),
-    )
+impl LazyPlan {
+    fn get(&self) -> Result<Arc<MeasuredPlan>> {
+        let read = || match MeasuredPlan::read(&self.snapshot, self.query) {
+            Ok(plan) => Ok(Arc::new(plan)),
+            Err(error) => Err(format!("{error:#}")),
+        };
+        let plan = self.plan.get_or_init(read).clone();
+        plan.map_err(|error| anyhow!(error))
+    }
 }
 
 pub fn page(scene: &Scene, id: i64) -> Result<Page> {
     let snapshot = scene.snapshot()?;
     let app = &snapshot.app;
-    let query = app
-        .execution(id)
-        .with_context(|| format!("query {id} is not in the log"))?;
-    let facts = Facts::of(
-        app.execution_status(query),
-        app.elapsed(query.submitted, query.completed),
-    )
-    .counted(query.jobs.len(), "job", &[])
-    .data(&totals::of_query(app, query))
-    .faint((query.root != id).then(|| format!("part of query {}", query.root)));
-    let description = query.description.map_or("", |text| app.text(text));
-    let (view, failure) = (shared_view(snapshot, id), app.execution_failure(query));
+    let query = app.execution(id);
+    let query = query.with_context(|| format!("query {id} is not in the log"))?;
+    let description = text::fit(description(app, query), MAX_DESCRIPTION_WIDTH);
+    let heading = heading([
+        counts(app, query),
+        Facts::default().strong(description),
+        Facts::cause(app.cause(app.execution_failure(query)), Tone::Bad),
+    ]);
+    let mut related = Vec::new();
+    related.extend(root_of(query).map(Target::Query));
+    related.extend(query.jobs.last().copied().map(Target::Job));
+    related.extend(query.plan_lines.map(|(_, latest)| Target::Event(latest)));
+    Ok(Page {
+        heading,
+        panes: panes(snapshot, query)?,
+        related,
+    })
+}
 
-    let for_tree = view.clone();
-    let tree = Pane::new("Plan", move |asked, _| {
-        let table = plan::operators(
-            &for_tree()?,
-            |link| asked.folded.contains(&link.identity()),
-            None,
-        );
+fn description<'a>(app: &'a Application, query: &Execution) -> &'a str {
+    query.description.map_or("", |text| app.text(text))
+}
+
+/// The query that this one is a part of.
+fn root_of(query: &Execution) -> Option<i64> {
+    (query.root != query.id).then_some(query.root)
+}
+
+fn counts(app: &Application, query: &Execution) -> Facts {
+    let duration = app.elapsed(query.submitted, query.completed);
+    Facts::of(app.execution_status(query), duration)
+        .counted(query.jobs.len(), "job", &[])
+        .data(&totals::of_query(app, query))
+        .faint(root_of(query).map(|root| format!("part of query {root}")))
+}
+
+fn panes(snapshot: &Arc<Snapshot>, query: &Execution) -> Result<Vec<Pane>> {
+    let id = query.id;
+    let plan = Arc::new(LazyPlan {
+        snapshot: snapshot.clone(),
+        query: id,
+        plan: OnceLock::new(),
+    });
+    let jobs = Pane::of("Jobs", snapshot, move |snapshot| {
+        table::jobs::table(snapshot, |job| job.sql_id == Some(id))
+    });
+    let mut panes = vec![tree(plan.clone()), jobs.when_empty("It needed no job.")];
+    if let Some(failure) = snapshot.app.execution_failure(query) {
+        panes.push(error::pane(snapshot, failure)?);
+    }
+    let was_replanned = query
+        .plan_lines
+        .is_some_and(|(first, latest)| first != latest);
+    if was_replanned {
+        panes.push(first_plan(plan.clone()));
+    }
+    panes.push(plan_text(plan, query).beside());
+    Ok(panes)
+}
+
+fn tree(plan: Arc<LazyPlan>) -> Pane {
+    let pane = Pane::new("Plan", move |asked, _| {
+        let is_folded = |target: &Target| asked.folded.contains(&target.identity());
+        let table = table::plan::operators(&plan.get()?, is_folded, None);
         Ok(Content::Table(Rows {
             is_tree: true,
             ..table.into()
         }))
     });
-    let jobs = Pane::of("Jobs", snapshot, move |snapshot| {
-        table::jobs::table(snapshot, |job| job.sql_id == Some(id))
-    });
-    let mut panes = vec![tree.answering_query(), jobs.or_else("It needed no job.")];
-    panes.extend(
-        failure
-            .map(|failure| task::error_pane(snapshot, failure))
-            .transpose()?,
-    );
-    if query
-        .plan_lines
-        .is_some_and(|(first, latest)| first != latest)
-    {
-        let (snapshot, view) = (snapshot.clone(), view.clone());
-        let first = Pane::new("First plan", move |_, _| {
-            let first = read_details(&snapshot, id, PlanVersion::First)?;
-            let changes =
-                plan::changes(&operator_counts(&first), &operator_counts(&view()?.details));
-            let note = if changes.is_empty() {
-                "the same operators as now".into()
-            } else {
-                format!("since then {changes}")
-            };
-            Ok(Content::Table(Rows {
-                note,
-                ..plan::outline(first).into()
-            }))
-        });
-        panes.push(first);
-    }
-    let around = [
-        description,
-        app.text(query.settings),
-        app.text(query.details),
-    ]
-    .map(str::to_owned);
-    let text = Pane::new("Text", move |_, _| {
+    pane.answering_query()
+}
+
+/// The plan before adaptive execution changed it.
+fn first_plan(latest: Arc<LazyPlan>) -> Pane {
+    Pane::new("First plan", move |_, _| {
+        let first = plan::read_details(&latest.snapshot, latest.query, PlanVersion::First)?;
+        let latest = latest.get()?;
+        let changes = table::plan::changes(&operators_of(&first), &operators_of(&latest.details));
+        let note = if changes.is_empty() {
+            "the same operators as now".into()
+        } else {
+            format!("since then {changes}")
+        };
+        Ok(Content::Table(Rows {
+            note,
+            ..table::plan::outline(first).into()
+        }))
+    })
+}
+
+fn operators_of(details: &PlanDetails) -> OperatorCounts<'_> {
+    let operators = details.plan.operators.iter();
+    plan::count_operators(operators.map(|operator| &*operator.name))
+}
+
+/// The query, its plan as Spark prints it, the settings that were changed, and its call site.
+fn plan_text(plan: Arc<LazyPlan>, query: &Execution) -> Pane {
+    let app = &plan.snapshot.app;
+    let description = description(app, query).to_owned();
+    let settings = app.text(query.settings).to_owned();
+    let call_site = app.text(query.details).to_owned();
+    Pane::new("Text", move |_, _| {
         let mut document = Document {
             keeps_shape: true,
             ..Document::default()
         };
-        for (part, style) in [
-            (&around[0], theme::STRONG),
-            (&view()?.details.text, theme::PLAIN),
-            (&around[1], theme::ACCENT),
-            (&around[2], theme::FAINT),
-        ] {
-            document.add(part.trim_end(), style);
-        }
+        document.add(description.trim_end(), theme::STRONG);
+        document.add(plan.get()?.details.text.trim_end(), theme::PLAIN);
+        document.add(settings.trim_end(), theme::ACCENT);
+        document.add(call_site.trim_end(), theme::FAINT);
         Ok(document.into())
-    });
-    panes.push(text.beside());
-    let related = (query.root != id)
-        .then_some(Link::Query(query.root))
-        .into_iter();
-    let related = related
-        .chain(query.jobs.last().map(|job| Link::Job(*job)))
-        .chain(query.plan_lines.map(|(_, line)| Link::Event(line)));
-    let title = Facts::default().styled(crate::text::fit(description, 150), theme::STRONG);
-    Ok(Page {
-        heading: heading([facts, title, cause(app.cause(failure), Tone::Bad)]),
-        panes,
-        related: related.collect(),
     })
 }
 
 pub fn operator(scene: &Scene, query: i64, id: u32) -> Result<Page> {
     let snapshot = scene.snapshot()?;
-    let view = shared_view(snapshot, query)()?;
-    let operator = view
-        .details
-        .plan
-        .operators
-        .get(id as usize)
-        .context("the plan has changed, and no longer has that operator")?;
-    let stages = view.stages(id as usize);
+    let plan = Arc::new(MeasuredPlan::read(snapshot, query)?);
+    let index = id as usize;
+    let operator = plan.details.plan.operators.get(index);
+    let operator = operator.context("the plan has changed, and no longer has that operator")?;
+    let facts = Facts::default()
+        .strong(&*operator.name)
+        .faint(Some(format!("of query {query}")));
+
+    let stages = plan.stages(index);
+    let stage_indexes = stages
+        .iter()
+        .filter_map(|key| snapshot.app.stage_place(*key));
+    let description = Document::plain(&plan.details.descriptions[index]);
     let panes = vec![
-        Pane::ready("Metrics", plan::metrics(&view, Some(id)))
-            .or_else("It reported no metric of its own."),
-        Pane::ready(
-            "Stages",
-            table::stages::table(
-                snapshot,
-                stages
-                    .iter()
-                    .filter_map(|stage| snapshot.app.stage_place(*stage)),
-            ),
-        )
-        .or_else("No task reported to it: it ran on the driver, or not at all."),
-        Pane::ready(
-            "Description",
-            Document::plain(&view.details.descriptions[id as usize]),
-        ),
+        Pane::ready("Metrics", table::plan::metrics(&plan, Some(id)))
+            .when_empty("It reported no metric of its own."),
+        Pane::ready("Stages", table::stages::table(snapshot, stage_indexes))
+            .when_empty("No task reported to it: it ran on the driver, or not at all."),
+        Pane::ready("Description", description),
     ];
-    let related = [Link::Query(query)]
-        .into_iter()
-        .chain(stages.last().map(|stage| Link::Stage(*stage)))
-        .collect();
+    let mut related = vec![Target::Query(query)];
+    related.extend(stages.last().copied().map(Target::Stage));
     Ok(Page {
-        heading: heading([Facts::default()
-            .styled(&*operator.name, theme::STRONG)
-            .faint(Some(format!("of query {query}")))]),
+        heading: heading([facts]),
         panes,
         related,
     })

@@ -3,166 +3,156 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use ratatui::text::Line;
 
-use super::heading::{Facts, cause, heading};
-use super::{lists, task, timeline};
-use crate::analysis::plan::{MeasuredPlan, operator_names, operators_in};
+use super::heading::{Facts, heading};
+use super::{error, lists, timeline};
+use crate::analysis::durations::TaskDurations;
+use crate::analysis::plan::{self, MeasuredPlan};
 use crate::event::StageKey;
-use crate::model::Application;
-use crate::table::plan;
-use crate::table::{Link, TaskScope, Tone, stage_detail};
+use crate::ingest::Snapshot;
+use crate::model::{Application, Stage};
+use crate::table::{self, Scope, Target, Tone, stage_detail};
+use crate::tui::charts::Columns;
 use crate::tui::page::{Document, Page, Pane, Scene};
 use crate::tui::theme;
-use crate::tui::widgets::charts::Columns;
-use crate::units;
+use crate::{text, units};
+
+const MAX_DESCRIPTION_WIDTH: usize = 100;
+const MAX_OPERATORS_WIDTH: usize = 150;
 
 pub fn page(scene: &Scene, key: StageKey) -> Result<Page> {
     let snapshot = scene.snapshot()?;
     let app = &snapshot.app;
-    let stage = app
-        .stage(key)
-        .with_context(|| format!("stage {} is not in the log", key.0))?;
-    let lost = Some(stage.lost_outputs.len())
-        .filter(|lost| *lost > 0)
-        .map(|lost| format!("{} lost with an executor", units::plural(lost, "output")));
-    let facts = Facts::of(stage.status, app.elapsed(stage.started(), stage.completed))
-        .tasks(stage.planned_tasks, &stage.tasks)
-        .data(&stage.totals)
-        .faint(lost);
-    let names = Facts::default()
-        .styled(app.text(stage.name), theme::STRONG)
-        .faint(
-            stage
-                .description
-                .map(|text| crate::text::fit(app.text(text), 100)),
-        );
+    let stage = app.stage(key);
+    let stage = stage.with_context(|| format!("stage {} is not in the log", key.0))?;
 
-    let (mut panes, scope) = (Vec::new(), TaskScope::stage(key));
-    if stage.tasks.failed + stage.tasks.killed > stage.lost_outputs.len() as i64 {
-        panes.push(Pane {
-            focused: stage.tasks.failed > 0,
-            ..lists::failures_pane(scene, scope.clone())?
-        });
-    }
+    let mut panes = Vec::new();
+    panes.extend(failures(snapshot, stage));
     if stage.has_run() {
-        panes.push(
-            Pane::of("Quantiles", snapshot, move |snapshot| {
-                stage_detail::spread(&snapshot.app, key)
-            })
-            .or_else("No task has succeeded."),
-        );
-        panes.push(
-            Pane::of("Task times", snapshot, move |snapshot| {
-                histogram(&snapshot.app, key)
-            })
-            .beside(),
-        );
-        panes.push(
-            lists::tasks_pane(scene, scope)?
-                .largest_first("duration")
-                .focused(),
-        );
-        panes.push(
-            Pane::of("By executor", snapshot, move |snapshot| {
-                stage_detail::by_executor(snapshot, key)
-            })
-            .or_else("No task has started."),
-        );
-        panes.push(timeline::of_stage(snapshot, key).beside());
+        panes.extend(task_panes(snapshot, key));
     }
-    let operators = operator_names(app, stage);
-    if let Some((execution, ids)) = operators_in(app, stage).filter(|(_, ids)| !ids.is_empty()) {
-        let (snapshot, id) = (snapshot.clone(), execution.id);
-        panes.push(Pane::new("Operators", move |_, _| {
-            Ok(plan::operators(
-                &Arc::new(MeasuredPlan::read(&snapshot, id)?),
-                |_| false,
-                Some(&ids),
-            )
-            .into())
-        }));
+    panes.extend(operators(snapshot, stage));
+    if let Some(failure) = stage.failure {
+        panes.push(error::pane(snapshot, failure)?);
     }
-    panes.extend(
-        stage
-            .failure
-            .map(|failure| task::error_pane(snapshot, failure))
-            .transpose()?,
-    );
-    let mut details = Document::default();
-    if !stage.has_run() {
-        details.add(
-            "It has not run: its output was already there, or its job ended before it was needed.",
-            theme::PLAIN,
-        );
-    }
-    for counter in &stage.accumulators {
-        details.add(
-            &format!(
-                "{} = {}",
-                counter.name.as_deref().unwrap_or("accumulator"),
-                counter.value.as_deref().unwrap_or("")
-            ),
-            theme::STRONG,
-        );
-    }
-    details.add(app.text(stage.details), theme::FAINT);
-    panes.push(Pane::ready("Call site", details).beside());
-    let related = stage
-        .jobs
-        .last()
-        .map(|job| Link::Job(*job))
-        .into_iter()
-        .chain(app.execution_of(stage).map(|query| Link::Query(query.id)))
-        .chain([Link::Event(stage.line)])
-        .collect();
-    let operators = Facts::default().faint(Some(crate::text::fit(&operators.join(" → "), 150)));
+    panes.push(Pane::ready("Call site", call_site(app, stage)).beside());
+
+    let mut related = job_and_query(app, stage);
+    related.push(Target::Event(stage.line));
     Ok(Page {
-        heading: heading([
-            facts,
-            names,
-            operators,
-            cause(app.cause(stage.failure), Tone::Bad),
-        ]),
+        heading: heading_of(app, stage),
         panes,
         related,
     })
 }
 
-fn histogram(app: &Application, key: StageKey) -> Columns {
-    let mut durations: Vec<i64> = app
-        .tasks_of(key)
-        .map(|task| task.duration().max(0))
-        .collect();
-    durations.sort_unstable();
-    let (median, longest) = (
-        durations.get(durations.len() / 2).copied().unwrap_or(0),
-        durations.last().copied().unwrap_or(0),
+/// What the stage ran for.
+pub fn job_and_query(app: &Application, stage: &Stage) -> Vec<Target> {
+    let mut targets = Vec::new();
+    targets.extend(stage.jobs.last().copied().map(Target::Job));
+    targets.extend(app.execution_of(stage).map(|query| Target::Query(query.id)));
+    targets
+}
+
+fn heading_of(app: &Application, stage: &Stage) -> Vec<Line<'static>> {
+    let lost = match stage.lost_outputs.len() {
+        0 => None,
+        count => Some(units::plural(count, "output") + " lost with an executor"),
+    };
+    let counts = Facts::of(stage.status, app.elapsed(stage.started(), stage.completed))
+        .tasks(stage.planned_tasks, &stage.tasks)
+        .data(&stage.totals)
+        .faint(lost);
+    let description = stage.description.map(|text| app.text(text));
+    let names = Facts::default()
+        .strong(app.text(stage.name))
+        .faint(description.map(|text| text::fit(text, MAX_DESCRIPTION_WIDTH)));
+    let operators = plan::operator_names(app, stage).join(" → ");
+    let operators = Facts::default().faint(Some(text::fit(&operators, MAX_OPERATORS_WIDTH)));
+    let cause = Facts::cause(app.cause(stage.failure), Tone::Bad);
+    heading([counts, names, operators, cause])
+}
+
+/// Spark counts a task as failed when its output is lost later, but that alone earns no pane.
+fn failures(snapshot: &Arc<Snapshot>, stage: &Stage) -> Option<Pane> {
+    if stage.tasks.failed + stage.tasks.killed <= stage.lost_outputs.len() as i64 {
+        return None;
+    }
+    let mut pane = lists::failures_pane(snapshot, Scope::stage(stage.key()));
+    pane.focused = stage.tasks.failed > 0;
+    Some(pane)
+}
+
+fn task_panes(snapshot: &Arc<Snapshot>, key: StageKey) -> [Pane; 5] {
+    let quantiles = Pane::of("Quantiles", snapshot, move |snapshot| {
+        stage_detail::spread(&snapshot.app, key)
+    });
+    let times = Pane::of("Task times", snapshot, move |snapshot| {
+        histogram(TaskDurations::of_stage(&snapshot.app, key))
+    });
+    let tasks = lists::tasks_pane(snapshot, Scope::stage(key));
+    let by_executor = Pane::of("By executor", snapshot, move |snapshot| {
+        stage_detail::by_executor(snapshot, key)
+    });
+    [
+        quantiles.when_empty("No task has succeeded."),
+        times.beside(),
+        tasks.largest_first("duration").focused(),
+        by_executor.when_empty("No task has started."),
+        timeline::of_stage(snapshot, key).beside(),
+    ]
+}
+
+fn histogram(durations: TaskDurations) -> Columns {
+    let longest = durations.longest();
+    let note = format!(
+        "median {}, longest {}",
+        units::duration(durations.median()),
+        units::duration(longest)
     );
+    // With fewer buckets than columns, each bucket is several columns wide.
     let values = move |width: usize| {
-        // No bucket is finer than the clock, and none so narrow that a small stage is all gaps.
-        let buckets = width
-            .min(longest as usize + 1)
-            .min((durations.len() * 2).max(12));
-        let below = |bucket: usize| {
-            durations.partition_point(|time| {
-                (*time as f64) < (longest + 1) as f64 * bucket as f64 / buckets as f64
-            })
-        };
-        (0..width)
-            .map(|column| column * buckets / width)
-            .map(|bucket| (below(bucket + 1) - below(bucket)) as f64)
-            .collect()
+        let buckets = durations.histogram(width);
+        let tasks_at = |column: usize| buckets[column * buckets.len() / width] as f64;
+        (0..width).map(tasks_at).collect()
     };
     Columns {
         values: Box::new(values),
         behind: None,
         scale: Box::new(|tasks| units::count(tasks as i64)),
-        axis: Box::new(move |at| units::duration((longest as f64 * at) as i64)),
-        note: format!(
-            "median {}, longest {}",
-            units::duration(median),
-            units::duration(longest)
-        ),
+        axis: Box::new(move |fraction| units::duration((longest as f64 * fraction) as i64)),
+        note,
         style: theme::BAR,
     }
+}
+
+/// The operators of its query's plan that ran in the stage.
+fn operators(snapshot: &Arc<Snapshot>, stage: &Stage) -> Option<Pane> {
+    let (query, ids) = plan::operators_in(&snapshot.app, stage)?;
+    if ids.is_empty() {
+        return None;
+    }
+    let query = query.id;
+    let snapshot = snapshot.clone();
+    Some(Pane::new("Operators", move |_, _| {
+        let plan = Arc::new(MeasuredPlan::read(&snapshot, query)?);
+        Ok(table::plan::operators(&plan, |_| false, Some(&ids)).into())
+    }))
+}
+
+fn call_site(app: &Application, stage: &Stage) -> Document {
+    const NOT_RUN: &str =
+        "It has not run: its output was already there, or its job ended before it was needed.";
+    let mut document = Document::default();
+    if !stage.has_run() {
+        document.add(NOT_RUN, theme::PLAIN);
+    }
+    for accumulator in &stage.accumulators {
+        let name = accumulator.name.as_deref().unwrap_or("accumulator");
+        let value = accumulator.value.as_deref().unwrap_or("");
+        document.add(&format!("{name} = {value}"), theme::STRONG);
+    }
+    document.add(app.text(stage.details), theme::FAINT);
+    document
 }

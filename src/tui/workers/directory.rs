@@ -1,7 +1,7 @@
 //! Opens a source, and keeps the list of its applications fresh.
 
 use std::ffi::OsStr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -11,157 +11,174 @@ use super::Reply;
 use crate::catalog::{self, Choice, Found, Known, Listing, Opened, Walk};
 use crate::source::{Meta, Node};
 use crate::threads::lock;
-use crate::tui::Settings;
-use crate::tui::message::{Answer, Flag};
+use crate::tui::message::{Answer, Listed, ListingChange, Source};
+use crate::tui::settings::Settings;
+use crate::tui::ticket::Flag;
 
 const REPORT_EVERY: Duration = Duration::from_millis(50);
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 
-pub fn open(
-    reply: &Reply,
-    root: &Node,
-    choice: &Choice,
-    following: &Flag,
-    settings: &Settings,
-) -> Result<()> {
-    let opened = match choice.is_empty() {
-        true => catalog::open(root)?,
-        false => Opened::One(Box::new(
-            catalog::pick(root, choice, settings.cache.as_ref())?.0,
-        )),
+pub fn open(reply: &Reply, source: &Source, following: &Flag, settings: &Settings) -> Result<()> {
+    let Source { root, choice } = source;
+    let cache = settings.cache.as_ref();
+    let opened = if choice.is_empty() {
+        catalog::open(root)?
+    } else {
+        Opened::One(Box::new(catalog::pick(root, choice, cache)?.0))
     };
     if let Opened::One(log) = opened {
         reply.send(Answer::OneLog(log));
         return Ok(());
     }
-    let known = Arc::new(Known::of(root, settings.cache.as_ref()));
-    let (mut list, mut earlier_problems) = (List::default(), None);
+    keep_listing(reply, root, Arc::new(Known::of(root, cache)), following)
+}
+
+fn keep_listing(reply: &Reply, root: &Node, known: Arc<Known>, following: &Flag) -> Result<()> {
+    let mut list = List::default();
+    let mut told_problems = None;
     while reply.ticket.is_wanted() {
         let began = Instant::now();
         let problems = list.refresh(reply, root, &known)?;
-        if reply.ticket.is_wanted() && earlier_problems.as_ref() != Some(&problems) {
-            reply.send(Answer::WalkEnded {
-                problems: earlier_problems.insert(problems).clone(),
-                known: known.clone(),
-            });
+        if !reply.ticket.is_wanted() {
+            break;
         }
-        if reply.ticket.is_wanted() {
-            known.store();
+        if told_problems.as_ref() != Some(&problems) {
+            told_problems = Some(problems.clone());
+            let known = known.clone();
+            reply.send(Answer::WalkEnded { problems, known });
         }
-        // A large directory is walked less often, so that watching it takes a tenth of the time at most.
+        known.store();
         let Some(poll) = root.poll_interval() else {
             break;
         };
-        reply.pause(
-            SHORTEST_PAUSE.max(poll).max(began.elapsed() * 10),
-            following,
-        );
+        // A large directory is walked less often, so that this takes a tenth of the time at most.
+        let pause = SHORTEST_PAUSE.max(poll).max(began.elapsed() * 10);
+        reply.pause(pause, following);
     }
     Ok(())
 }
 
 pub fn open_entry(reply: &Reply, directory: &Node, name: &OsStr) -> Result<()> {
     let entry = directory.child(name, Meta::default()).refreshed()?;
-    reply.send(Answer::OneLog(Box::new(
-        catalog::pick(&entry, &Choice::default(), None)?.0,
-    )));
+    let log = catalog::pick(&entry, &Choice::default(), None)?.0;
+    reply.send(Answer::OneLog(Box::new(log)));
     Ok(())
 }
 
-/// A log's place, its listing unless it has gone, and the last walk that saw it.
-type Told = (usize, Option<Arc<Listing>>, u64);
-
-/// What the main thread has been told.
+/// The logs of a directory, as the main thread knows them or is about to.
 #[derive(Default)]
 struct List {
-    logs: FxHashMap<Vec<u8>, Told>,
+    by_address: FxHashMap<Vec<u8>, Row>,
+    /// How many walks have begun.
     walks: u64,
-    untold: Vec<(usize, Option<Arc<Listing>>)>,
+    untold: Vec<ListingChange>,
+    last_told: Option<Instant>,
+    /// What the current walk could not read.
+    problems: Vec<String>,
+}
+
+struct Row {
+    index: usize,
+    /// `None` once the log has gone.
+    listing: Option<Arc<Listing>>,
+    /// The last walk that saw it.
+    walk: u64,
 }
 
 impl List {
     /// Walks once, tells what has changed, and returns what could not be read.
     fn refresh(&mut self, reply: &Reply, root: &Node, known: &Known) -> Result<Vec<String>> {
         self.walks += 1;
-        let shared = Mutex::new((&mut *self, Vec::new(), Instant::now()));
-        Walk {
+        let walk = Walk {
             tails: true,
             known: Some(known),
             ..Walk::default()
-        }
-        .run(root, |found| {
-            let (list, problems, due) = &mut *lock(&shared);
-            match found {
-                Found::Log(listing) => list.note(*listing),
-                Found::Problem(problem) => problems.push(problem),
-                Found::Other(_) => {}
-            }
-            if Instant::now() >= *due && !list.untold.is_empty() {
-                *due = Instant::now() + REPORT_EVERY;
-                reply.send(Answer::Listed(std::mem::take(&mut list.untold)));
-            }
+        };
+        let shared = Mutex::new(&mut *self);
+        walk.run(root, |found| {
+            lock(&shared).take(found, reply);
             reply.ticket.is_wanted()
         })?;
-        let (_, mut problems, _) = shared.into_inner().unwrap_or_else(PoisonError::into_inner);
-        for (place, listing, walk) in self.logs.values_mut() {
-            if *walk != self.walks && listing.take().is_some() {
-                self.untold.push((*place, None));
+        for row in self.by_address.values_mut() {
+            if row.walk != self.walks && row.listing.is_some() {
+                row.listing = None;
+                self.untold.push(row.change());
             }
         }
+        self.tell(reply);
+        self.problems.sort();
+        Ok(std::mem::take(&mut self.problems))
+    }
+
+    fn take(&mut self, found: Found, reply: &Reply) {
+        match found {
+            Found::Log(listing) => self.note(*listing),
+            Found::Problem(problem) => self.problems.push(problem),
+            Found::Other(_) => {}
+        }
+        if self.last_told.is_none_or(|it| it.elapsed() >= REPORT_EVERY) {
+            self.tell(reply);
+        }
+    }
+
+    fn tell(&mut self, reply: &Reply) {
         if !self.untold.is_empty() {
+            self.last_told = Some(Instant::now());
             reply.send(Answer::Listed(std::mem::take(&mut self.untold)));
         }
-        problems.sort();
-        Ok(problems)
     }
 
     fn note(&mut self, listing: Listing) {
-        let outline = |listing: &Listing| {
-            (
-                listing.log.show(),
-                listing.log.size(),
-                listing.log.in_progress,
-                listing.head.clone(),
-                listing.tail,
-            )
-        };
-        let mut key = listing
-            .log
-            .address()
-            .unwrap_or_else(|| format!("{}\0{}", listing.log.show(), listing.log.base).into());
+        let log = &listing.log;
+        let by_name = || format!("{}\0{}", log.show(), log.base).into();
+        let mut address = log.address().unwrap_or_else(by_name);
         // A log and a stale copy from before its rename share an address.
-        while self
-            .logs
-            .get(&key)
-            .is_some_and(|(.., walk)| *walk == self.walks)
-        {
-            key.push(0);
+        let is_seen = |row: &Row| row.walk == self.walks;
+        while self.by_address.get(&address).is_some_and(is_seen) {
+            address.push(0);
         }
-        let next = self.logs.len();
-        let (place, told, walk) = self.logs.entry(key).or_insert((next, None, 0));
-        *walk = self.walks;
-        if told.as_deref().map(outline) != Some(outline(&listing)) {
-            *told = Some(Arc::new(listing));
-            self.untold.push((*place, told.clone()));
+        let new_row = Row {
+            index: self.by_address.len(),
+            listing: None,
+            walk: 0,
+        };
+        let row = self.by_address.entry(address).or_insert(new_row);
+        row.walk = self.walks;
+        let told = row.listing.as_deref();
+        if !told.is_some_and(|told| looks_the_same(told, &listing)) {
+            row.listing = Some(Arc::new(listing));
+            self.untold.push(row.change());
         }
     }
 }
 
-pub fn outcomes(reply: &Reply, listings: Vec<(usize, Arc<Listing>)>, known: &Known) -> Result<()> {
-    let fill = |(place, listing): (usize, Arc<Listing>)| {
-        let mut listing = Arc::unwrap_or_clone(listing);
-        // One that cannot be read keeps no outcome, and says why when it is opened.
-        listing
-            .fill_outcome(known, || reply.ticket.is_wanted())
-            .ok()
-            .map(|_| (place, Arc::new(listing)))
-    };
-    reply.send(Answer::Outcomes(
-        listings
-            .into_iter()
-            .take_while(|_| reply.ticket.is_wanted())
-            .filter_map(fill)
-            .collect(),
-    ));
+impl Row {
+    fn change(&self) -> ListingChange {
+        ListingChange {
+            index: self.index,
+            listing: self.listing.clone(),
+        }
+    }
+}
+
+fn looks_the_same(a: &Listing, b: &Listing) -> bool {
+    a.log.show() == b.log.show()
+        && a.log.size() == b.log.size()
+        && a.log.in_progress == b.log.in_progress
+        && a.head == b.head
+        && a.tail == b.tail
+}
+
+pub fn outcomes(reply: &Reply, listings: Vec<Listed>, known: &Known) -> Result<()> {
+    let is_wanted = || reply.ticket.is_wanted();
+    let mut filled = Vec::new();
+    for mut listed in listings.into_iter().take_while(|_| is_wanted()) {
+        let listing = Arc::make_mut(&mut listed.listing);
+        // A log that cannot be read keeps no outcome, and says why when it is opened.
+        if listing.fill_outcome(known, is_wanted).is_ok() {
+            filled.push(listed);
+        }
+    }
+    reply.send(Answer::Outcomes(filled));
     Ok(())
 }

@@ -8,9 +8,8 @@ use anyhow::{Context, Result, ensure};
 use super::Reply;
 use crate::guard::{self, Directory, Purpose, Readers};
 use crate::report::{Format, Report};
-use crate::tui::frame::Shown;
 use crate::tui::message::Answer;
-use crate::tui::page::{Content, Scene};
+use crate::tui::page::{Content, Scene, Shown};
 
 /// A file with one of these extensions would not open in the program that it promises.
 const UNSUPPORTED_EXTENSIONS: [&str; 5] = ["xls", "xlsx", "ods", "parquet", "pdf"];
@@ -75,8 +74,8 @@ fn write(shown: &Shown, scene: &Scene, format: Format, file: impl Write) -> io::
 
 fn confirmation(path: &Path, shown: &Shown) -> String {
     let saved_rows = shown.rows.len();
-    let window = shown.table().and_then(|rows| rows.window);
-    if window.is_some_and(|(_, all_rows)| all_rows > saved_rows as u64) {
+    let window = shown.table().and_then(|rows| rows.window());
+    if window.is_some_and(|window| window.total_rows > saved_rows as u64) {
         format!("Saved only the {saved_rows} rows nearby; `emberlog events` prints them all")
     } else {
         format!("Saved {}", path.display())

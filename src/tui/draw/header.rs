@@ -1,0 +1,149 @@
+//! The rows above the page: the breadcrumbs, the tabs and the banner.
+
+use ratatui::buffer::Buffer;
+use ratatui::text::{Line, Span};
+
+use crate::ingest::Snapshot;
+use crate::table::View;
+use crate::text;
+use crate::tui::canvas::put;
+use crate::tui::state::{Banner, State};
+use crate::tui::targets;
+use crate::tui::theme::{self, span};
+
+const BRAND: &str = " emberlog ";
+const SEPARATOR: &str = " › ";
+const MAX_NAME_WIDTH: usize = 32;
+const MAX_VERSION_WIDTH: usize = 12;
+/// The last breadcrumb is never cut shorter than this.
+const MIN_LAST_CRUMB_WIDTH: usize = 12;
+/// From this width there is room to say both whether a log is followed and what wrote it.
+const WIDE: u16 = 100;
+
+pub fn draw(state: &State, buffer: &mut Buffer) {
+    draw_title(state, buffer);
+    draw_tabs(state, buffer);
+    if let Some(banner) = Banner::of(state) {
+        draw_banner(state, &banner, buffer);
+    }
+}
+
+fn draw_title(state: &State, buffer: &mut Buffer) {
+    let area = state.layout.header;
+    let status = log_status(state);
+    // A space stands at either side of the breadcrumbs.
+    let room = usize::from(area.width).saturating_sub(status.width() + BRAND.len() + 2);
+    let mut crumbs = breadcrumbs(state, room);
+    let last = crumbs.pop().unwrap_or_default();
+    let earlier: String = crumbs.into_iter().map(|crumb| crumb + SEPARATOR).collect();
+    let room_for_last = room.saturating_sub(text::width(&earlier));
+    let last = text::fit(&last, room_for_last.max(MIN_LAST_CRUMB_WIDTH));
+    let title = vec![
+        span(BRAND, theme::SELECTED.patch(theme::STRONG)),
+        span(format!(" {earlier}"), theme::PLAIN),
+        span(format!("{last} "), theme::STRONG),
+    ];
+    put(buffer, area, status.right_aligned());
+    put(buffer, area, title);
+}
+
+/// Whether the open log is followed, and what wrote it.
+fn log_status(state: &State) -> Line<'static> {
+    let mut line = Line::default();
+    let Some(snapshot) = &state.scene.snapshot else {
+        return line;
+    };
+    if snapshot.may_grow() {
+        line.push_span(following_status(state, snapshot));
+    }
+    if !snapshot.may_grow() || state.layout.header.width >= WIDE {
+        let version = match &snapshot.app.spark_version {
+            Some(version) => format!("Spark {} · ", text::fit(version, MAX_VERSION_WIDTH)),
+            None => String::new(),
+        };
+        let codecs = snapshot.codecs();
+        line.push_span(span(format!("{version}{codecs} "), theme::FAINT));
+    }
+    line
+}
+
+fn following_status(state: &State, snapshot: &Snapshot) -> Span<'static> {
+    if snapshot.log.root.poll_interval().is_none() {
+        span("r reloads  ", theme::FAINT)
+    } else if state.following.is_set() {
+        span("● following  ", theme::ACCENT)
+    } else {
+        span("○ paused  ", theme::FAINT)
+    }
+}
+
+/// The way that the user has come. If it is too long, the application and the last steps stay.
+fn breadcrumbs(state: &State, room: usize) -> Vec<String> {
+    let mut crumbs = all_breadcrumbs(state);
+    let is_too_long = |crumbs: &[String]| text::width(&crumbs.join(SEPARATOR)) > room;
+    let starts_at_list = state.stack.first().is_some_and(|it| it.is(View::Apps));
+    if starts_at_list && crumbs.len() > 2 && is_too_long(&crumbs) {
+        crumbs.remove(0);
+    }
+    if crumbs.len() > 2 && is_too_long(&crumbs) {
+        crumbs[1] = "…".into();
+    }
+    while crumbs.len() > 3 && is_too_long(&crumbs) {
+        crumbs.remove(2);
+    }
+    crumbs
+}
+
+fn all_breadcrumbs(state: &State) -> Vec<String> {
+    let mut crumbs = Vec::new();
+    for (depth, frame) in state.stack.iter().enumerate() {
+        let is_last = depth + 1 == state.stack.len();
+        if frame.is(View::Overview) {
+            crumbs.push(name_of_log(state));
+            if is_last {
+                crumbs.push(View::Overview.title().into());
+            }
+        } else if frame.is(View::Apps) && !is_last {
+            crumbs.push("apps".into());
+        } else if !targets::is_overlay(&frame.target) {
+            crumbs.push(targets::title(&frame.target, &state.scene));
+        }
+    }
+    crumbs
+}
+
+/// The application's name, or the file's until that has been read.
+fn name_of_log(state: &State) -> String {
+    let name: String = match (state.scene.app().and_then(|app| app.name()), &state.log) {
+        (Some(name), _) => name.into(),
+        (None, Some(log)) => log.root.name().into(),
+        (None, None) => String::new(),
+    };
+    text::fit(&name, MAX_NAME_WIDTH).into_owned()
+}
+
+fn draw_tabs(state: &State, buffer: &mut Buffer) {
+    let current = state.current_tab();
+    for (index, tab) in state.layout.tabs.iter().enumerate() {
+        let style = if current == Some(index) {
+            theme::TITLE.underlined()
+        } else {
+            theme::PLAIN
+        };
+        let digit = span(format!(" {} ", index + 1), theme::FAINT);
+        put(buffer, tab.area, vec![digit, span(tab.view.title(), style)]);
+    }
+}
+
+fn draw_banner(state: &State, banner: &Banner, buffer: &mut Buffer) {
+    /// The symbol, and the spaces around the message and the hint.
+    const PADDING: usize = 5;
+    let area = state.layout.banner;
+    let room = usize::from(area.width).saturating_sub(text::width(&banner.hint) + PADDING);
+    let message = theme::marked(banner.tone, &text::fit(&banner.message, room));
+    let line = vec![
+        span(format!(" {message}"), theme::tone(banner.tone)),
+        span(format!(" {}", banner.hint), theme::FAINT),
+    ];
+    put(buffer, area, line);
+}

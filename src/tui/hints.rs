@@ -1,0 +1,21 @@
+//! The sentences in which a page tells the user what to press. They take their keys from the table
+//! of keys, so that a view need not know them.
+
+use super::action::Action;
+
+pub fn marked_for_comparing(app: &str) -> String {
+    let key = Action::Toggle.key();
+    format!("★ {app} is marked; {key} on another compares the two")
+}
+
+pub fn compaction_is_off() -> String {
+    let key = Action::MaxFiles.key();
+    format!(
+        "Compaction is off in the History Server's settings. \
+         {key} previews it for a maxFilesToRetain."
+    )
+}
+
+pub fn filter_or_type_a_path() -> String {
+    format!("{} filters, or takes a path or URL", Action::Filter.key())
+}

@@ -1,0 +1,125 @@
+//! What a pane can hold: a table, a text or a chart.
+
+use std::sync::Arc;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::document::Document;
+use crate::analysis::Period;
+use crate::table::Table;
+use crate::tui::action::Action;
+
+#[derive(Clone)]
+pub enum Content {
+    Table(Rows),
+    Text(Arc<Document>),
+    Chart(Arc<dyn Chart>),
+}
+
+/// A table, and what the app adds to it.
+#[derive(Clone)]
+pub struct Rows {
+    pub table: Arc<Table>,
+    /// Draws a stretch of time beside each row.
+    pub lanes: Option<Arc<dyn Lanes>>,
+    /// Set if the table is only a part of a larger one: the rows before it, and all rows.
+    pub window: Option<(u64, u64)>,
+    /// Its rows can be folded.
+    pub is_tree: bool,
+    /// Stands after the pane's title and its count of rows.
+    pub note: String,
+    /// Empty, or for each row a text that stands under the table while the row is selected.
+    pub details: Vec<Arc<Document>>,
+    /// Empty, or for each row what opening it does in place of following a link.
+    pub actions: Vec<Option<Action>>,
+}
+
+/// Where a table lies in one that is too large to hold.
+#[derive(Clone, Copy)]
+pub struct Window {
+    pub rows_before: u64,
+    pub total_rows: u64,
+}
+
+impl Rows {
+    pub fn window(&self) -> Option<Window> {
+        let (rows_before, total_rows) = self.window?;
+        Some(Window {
+            rows_before,
+            total_rows,
+        })
+    }
+}
+
+impl From<Table> for Rows {
+    fn from(table: Table) -> Self {
+        Self {
+            table: Arc::new(table),
+            lanes: None,
+            window: None,
+            is_tree: false,
+            note: String::new(),
+            details: Vec::new(),
+            actions: Vec::new(),
+        }
+    }
+}
+
+impl From<Table> for Content {
+    fn from(table: Table) -> Self {
+        Self::Table(table.into())
+    }
+}
+
+impl From<Document> for Content {
+    fn from(document: Document) -> Self {
+        Self::Text(Arc::new(document))
+    }
+}
+
+/// How many rows of the screen something needs.
+#[derive(Clone, Copy, Default)]
+pub struct Heights {
+    /// With fewer it is not worth showing.
+    pub least: u16,
+    /// More would stay empty.
+    pub best: u16,
+}
+
+pub trait Chart: Send + Sync {
+    fn heights(&self) -> Heights;
+    fn draw(&self, area: Rect, buffer: &mut Buffer);
+    /// Stands after the pane's title.
+    fn note(&self) -> String;
+}
+
+/// A timeline for each row of a table.
+pub trait Lanes: Send + Sync {
+    /// The time that all the rows span together.
+    fn period(&self) -> Period;
+    /// One glyph for each of `width` equal parts of `period`.
+    fn paint(&self, row: u32, period: Period, width: usize) -> Vec<Glyph>;
+    fn legend(&self) -> Line<'static>;
+}
+
+/// One cell of a timeline.
+#[derive(Clone, Copy)]
+pub struct Glyph {
+    pub symbol: char,
+    pub style: Style,
+}
+
+impl Glyph {
+    pub const BLANK: Self = Self::new(' ', Style::new());
+
+    pub const fn new(symbol: char, style: Style) -> Self {
+        Self { symbol, style }
+    }
+
+    pub fn is_blank(self) -> bool {
+        self.symbol == Self::BLANK.symbol
+    }
+}

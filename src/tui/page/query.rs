@@ -1,0 +1,33 @@
+//! What the user has asked of a pane.
+
+use std::collections::BTreeSet;
+
+use crate::table::{Sort, Table};
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Query {
+    pub filter: String,
+    /// `None` leaves the pane's own order.
+    pub sort: Option<SortOrder>,
+    /// The identities of the rows of a tree whose children are hidden.
+    pub folded: BTreeSet<u64>,
+    /// For a table too large to hold: the row to build a window around.
+    pub anchor: Option<u64>,
+}
+
+/// A sort by a column's name, which outlasts the table that it was chosen in.
+#[derive(Clone, Copy, PartialEq)]
+pub struct SortOrder {
+    pub column: &'static str,
+    pub descending: bool,
+}
+
+impl SortOrder {
+    /// `None` if the table has no such column.
+    pub fn in_table(self, table: &Table) -> Option<Sort> {
+        Some(Sort {
+            column: table.column(self.column).ok()?,
+            descending: self.descending,
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! Everything that a view may read.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use crate::cache::Cache;
+use crate::catalog::Listing;
+use crate::ingest::Snapshot;
+use crate::model::Application;
+use crate::source::Node;
+use crate::tui::policy::Policy;
+use crate::tui::settings::Settings;
+use crate::tui::ticket::Ticket;
+use crate::units::Zone;
+
+/// The part of the state that is copied to the worker that builds a page.
+#[derive(Clone)]
+pub struct Scene {
+    /// The source, if it holds several logs.
+    pub directory: Option<Node>,
+    /// The directory's logs. One that has gone leaves a `None`, so that no index ever changes.
+    pub listings: Vec<Option<Arc<Listing>>>,
+    pub directory_problems: Vec<String>,
+    /// The index of the listing that is marked for comparing.
+    pub marked: Option<usize>,
+    /// The open log.
+    pub snapshot: Option<Arc<Snapshot>>,
+    pub zone: Zone,
+    pub now: i64,
+    pub cache: Option<Cache>,
+    /// Whether secrets are shown.
+    pub reveal: bool,
+    pub policy: Policy,
+    /// Tells a slow view whether its page is still wanted.
+    pub ticket: Ticket,
+}
+
+impl Scene {
+    /// With nothing open.
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            directory: None,
+            listings: Vec::new(),
+            directory_problems: Vec::new(),
+            marked: None,
+            snapshot: None,
+            zone: settings.zone.clone(),
+            now: (settings.clock)(),
+            cache: settings.cache.clone(),
+            reveal: settings.reveal,
+            policy: settings.policy.clone(),
+            ticket: Ticket::default(),
+        }
+    }
+
+    pub fn snapshot(&self) -> Result<&Arc<Snapshot>> {
+        self.snapshot.as_ref().context("no log is open")
+    }
+
+    pub fn app(&self) -> Option<&Application> {
+        Some(&self.snapshot.as_ref()?.app)
+    }
+
+    pub fn listing(&self, index: usize) -> Option<&Arc<Listing>> {
+        self.listings.get(index)?.as_ref()
+    }
+
+    /// The logs that are still there, each with its index.
+    pub fn listed(&self) -> impl Iterator<Item = (usize, &Arc<Listing>)> {
+        (0..self.listings.len()).filter_map(|index| Some((index, self.listing(index)?)))
+    }
+}

@@ -1,0 +1,20 @@
+//! What the app is started with.
+
+use super::policy::Policy;
+use super::theme::Look;
+use crate::cache::Cache;
+use crate::units::Zone;
+
+#[derive(Clone)]
+pub struct Settings {
+    pub look: Look,
+    pub zone: Zone,
+    pub cache: Option<Cache>,
+    /// Whether secrets are shown.
+    pub reveal: bool,
+    pub policy: Policy,
+    /// Whether the desktop's file dialog can be shown.
+    pub has_display: bool,
+    /// Gives the time in milliseconds since the epoch.
+    pub clock: fn() -> i64,
+}

@@ -1,0 +1,101 @@
+//! The line above every page that says when its numbers are not whole.
+
+use super::{Load, State};
+use crate::ingest::{Share, Snapshot};
+use crate::table::Tone;
+use crate::tui::theme;
+use crate::{text, units};
+
+const PROGRESS_WIDTH: usize = 16;
+const RETRY_HINT: &str = "(r tries again)";
+
+pub struct Banner {
+    pub tone: Tone,
+    pub message: String,
+    /// What to press. It stays whole when the message is cut.
+    pub hint: String,
+}
+
+impl Banner {
+    fn new(tone: Tone, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self {
+            tone,
+            message: message.into(),
+            hint: hint.into(),
+        }
+    }
+
+    pub fn of(state: &State) -> Option<Self> {
+        match &state.load {
+            Load::Reading(share) => Some(Self::reading(share)),
+            Load::Cancelled => {
+                let message = "Reading was cancelled, so the numbers are partial";
+                Some(Self::new(Tone::Warning, message, "(r reads it)"))
+            }
+            Load::Failed(error) => Some(Self::new(Tone::Bad, error, RETRY_HINT)),
+            Load::Done if state.is_listing() => {
+                let found = units::count(state.scene.listed().count() as i64);
+                let message = format!("Looking for logs: {found} so far");
+                Some(Self::new(Tone::Busy, message, ""))
+            }
+            Load::Done => match &state.scene.snapshot {
+                Some(snapshot) => Self::of_log(snapshot),
+                None => Self::of_directory(state),
+            },
+        }
+    }
+
+    fn reading(share: &Share) -> Self {
+        let bar = match share.fraction() {
+            Some(fraction) => format!(
+                "{:·<PROGRESS_WIDTH$} ",
+                theme::bar(fraction, PROGRESS_WIDTH)
+            ),
+            None => String::new(),
+        };
+        let message = format!("Reading {bar}{share}; numbers are partial");
+        Self::new(Tone::Busy, message, "(esc cancels)")
+    }
+
+    /// Damage matters most, then what the source says of itself, then any other problem.
+    fn of_log(snapshot: &Snapshot) -> Option<Self> {
+        let problems = &snapshot.problems;
+        if let Some(damage) = problems.iter().find(|problem| problem.is_damage) {
+            return Some(Self::problem(
+                Tone::Warning,
+                &damage.message,
+                problems.len(),
+            ));
+        }
+        if let Some(notice) = snapshot.log.root.notice() {
+            return Some(Self::notice(&notice));
+        }
+        let first = problems.first()?;
+        Some(Self::problem(Tone::Quiet, &first.message, problems.len()))
+    }
+
+    fn of_directory(state: &State) -> Option<Self> {
+        if let Some(directory) = &state.scene.directory
+            && let Some(notice) = directory.notice()
+        {
+            return Some(Self::notice(&notice));
+        }
+        let problems = &state.scene.directory_problems;
+        let first = problems.first()?;
+        Some(Self::problem(Tone::Warning, first, problems.len()))
+    }
+
+    fn notice(notice: &str) -> Self {
+        Self::new(Tone::Warning, text::sentence(notice), RETRY_HINT)
+    }
+
+    /// One of `count` problems.
+    fn problem(tone: Tone, message: &str, count: usize) -> Self {
+        let hint = if count > 1 {
+            format!("(! shows all {count})")
+        } else {
+            "(! shows it)".into()
+        };
+        Self::new(tone, text::sentence(message), hint)
+    }
+}

@@ -1,0 +1,58 @@
+//! What can be said of the target of a link without building its page.
+
+use super::page::Scene;
+use crate::table::{Needs, Target, View};
+
+/// The page's name in the breadcrumbs.
+pub fn title(target: &Target, scene: &Scene) -> String {
+    match target {
+        Target::View(view) | Target::Filtered(view, _) => view.title().into(),
+        Target::Folder(_)
+        | Target::Source(_)
+        | Target::Log(_)
+        | Target::Entry(_)
+        | Target::Setting(_) => "Open".into(),
+        Target::Text(title, _) => title.clone(),
+        Target::Diff(..) => "Compare".into(),
+        Target::Job(id) => format!("Job {id}"),
+        Target::Stage((id, 0)) => format!("Stage {id}"),
+        Target::Stage((id, attempt)) => format!("Stage {id}.{attempt}"),
+        Target::Tasks(..) => "Tasks".into(),
+        Target::Task(_, id) => format!("Task {id}"),
+        Target::Executor(index) => format!("Executor {}", executor_id(scene, *index).unwrap_or("")),
+        Target::Query(id) => format!("Query {id}"),
+        Target::Operator(_, id) => format!("Operator {id}"),
+        Target::Stream(index) => stream_title(scene, *index).unwrap_or("Stream").into(),
+        Target::Rdd(id) => format!("RDD {id}"),
+        Target::Failure(_) => "Error".into(),
+        Target::Event(line) => format!("Line {}", line + 1),
+    }
+}
+
+fn executor_id(scene: &Scene, index: u32) -> Option<&str> {
+    let app = scene.app()?;
+    Some(app.text(app.executors.get(index as usize)?.id))
+}
+
+fn stream_title(scene: &Scene, index: usize) -> Option<&str> {
+    let app = scene.app()?;
+    Some(app.text(app.streams.get(index)?.title()))
+}
+
+/// Whether the page is made from the open log, and so is out of date when that changes.
+pub fn needs_log(target: &Target) -> bool {
+    match target {
+        Target::View(view) | Target::Filtered(view, _) => view.needs() == Needs::Log,
+        Target::Folder(_)
+        | Target::Source(_)
+        | Target::Log(_)
+        | Target::Text(..)
+        | Target::Diff(..) => false,
+        _ => true,
+    }
+}
+
+/// Whether the page is drawn over the one before it, and closed by going anywhere.
+pub fn is_overlay(target: &Target) -> bool {
+    matches!(target, Target::View(View::Help | View::Palette))
+}

@@ -1,0 +1,102 @@
+//! What can be done with the selected row, or with the focused pane as a whole.
+
+use super::navigation;
+use crate::report::{Format, Report};
+use crate::table::{Target, Tone, View};
+use crate::tui::message::TerminalEffect;
+use crate::tui::page::Content;
+use crate::tui::state::{PaneState, Prompt, Purpose, State};
+use crate::{guard, units};
+
+/// Terminals refuse longer OSC 52 sequences, often without a word.
+const MAX_COPY_BYTES: usize = 70_000;
+
+/// The selected row as text, with a line for its first column and each other that is not blank.
+fn record(state: &State) -> Option<String> {
+    let selected = state.pane()?.selected()?;
+    let table = &selected.rows.table;
+    let is_wanted = |column: &usize| *column == 0 || !table.cell(selected.row, *column).is_blank();
+    let rows = [selected.row];
+    let report = Report {
+        columns: Some((0..table.columns.len()).filter(is_wanted).collect()),
+        ..Report::new(table, &rows, &state.scene.zone)
+    };
+    let mut text = Vec::new();
+    report.write_record(Format::Table, &mut text).ok()?;
+    String::from_utf8(text).ok()
+}
+
+pub fn inspect(state: &mut State) {
+    if let Some(record) = record(state) {
+        navigation::follow(state, Target::Text("Row".into(), record));
+    }
+}
+
+/// Hides the children of the selected row of a tree, or shows them again.
+pub fn fold(pane: &mut PaneState) {
+    let Some(selected) = pane.selected() else {
+        return;
+    };
+    if !selected.rows.is_tree {
+        return;
+    }
+    let identity = selected.identity();
+    pane.is_row_picked = true;
+    let was_folded = pane.query.folded.remove(&identity);
+    if !was_folded {
+        pane.query.folded.insert(identity);
+    }
+}
+
+/// Marks the selected application, unmarks it, or compares it with the one that is marked.
+pub fn mark(state: &mut State) {
+    let target = state.pane().and_then(|pane| pane.selected()?.target());
+    let Some(Target::Log(index)) = target else {
+        return;
+    };
+    match state.scene.marked.take() {
+        None => state.scene.marked = Some(index),
+        Some(marked) if marked == index => {}
+        Some(marked) => navigation::follow(state, Target::Diff(marked, index)),
+    }
+    state.refresh_view(View::Apps);
+}
+
+/// Copies a text whole, and of a table the selected row.
+pub fn copy(state: &mut State) {
+    let text = match state.pane().and_then(PaneState::document) {
+        Some(document) => Some(document.text()),
+        None => record(state),
+    };
+    let Some(text) = text else {
+        return;
+    };
+    if text.len() > MAX_COPY_BYTES {
+        let message = "That is more than a terminal will copy; s saves it to a file";
+        state.say(Tone::Warning, message);
+        return;
+    }
+    let lines = units::plural(text.lines().count(), "line");
+    let message =
+        format!("Sent {lines} to the clipboard. If your terminal ignores that, s saves to a file");
+    state.say(Tone::Good, message);
+    state.ask_terminal(TerminalEffect::Copy(text));
+}
+
+pub fn offer_to_save(state: &mut State) {
+    let Some(pane) = state.pane() else {
+        return;
+    };
+    let Some(shown) = &pane.shown else {
+        return;
+    };
+    let extension = match shown.content {
+        Content::Table(_) => "csv",
+        Content::Text(_) => "txt",
+        Content::Chart(_) => return,
+    };
+    let stem = pane.title.to_lowercase().replace(' ', "-");
+    let path = guard::folder_for_output().join(format!("{stem}.{extension}"));
+    let purpose = Purpose::Save(Box::new(shown.clone()));
+    state.prompt = Some(Prompt::new(purpose, &path.to_string_lossy()));
+}
