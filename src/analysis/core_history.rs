@@ -1,6 +1,8 @@
 //! The busy and the held cores over a whole run.
 
-use super::{Occupancy, Period, cores};
+use super::cores;
+use super::occupancy::Occupancy;
+use super::period::Period;
 use crate::model::Application;
 
 /// It does not borrow the application, so a chart can keep it and ask again at each width.

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
+use super::pattern::pattern;
 use crate::event::FailureKind;
-use crate::model::{Application, Executor, FailureId, Task, pattern};
+use crate::model::{Application, Executor, FailureId, Task};
 
 /// Tasks that ended of like errors.
 pub struct FailureGroup {

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::occupancy::FairShares;
+use super::pattern::pattern;
 use super::period::Period;
 use super::plan::{self, OperatorCounts};
 use super::totals;
 use crate::event::Metrics;
-use crate::model::{Application, Execution, Job, Stage, pattern};
+use crate::model::{Application, Execution, Job, Stage};
 
 /// Work is matched in this many rounds, each with a looser key than the last.
 const ROUNDS: usize = 3;

@@ -1,6 +1,6 @@
 //! Time cut into the equal parts that a timeline shows, and what a core was doing in each.
 
-use super::Period;
+use super::period::Period;
 use super::slots::{self, Slot};
 use crate::event::StageKey;
 use crate::model::{Application, Status, Task};

@@ -6,6 +6,7 @@ mod outcomes;
 mod peek;
 mod select;
 mod sniff;
+mod totals;
 mod walk;
 
 pub use known::{Known, signature};
@@ -13,6 +14,7 @@ pub use last_good::last_good_run;
 pub use outcomes::fill_outcomes;
 pub use peek::{Head, Peeker, Tail};
 pub use select::{Choice, Opened, Survey, open, pick};
+pub use totals::ListingTotals;
 pub use walk::{Found, Walk};
 
 use crate::analysis::Outcome;

@@ -21,7 +21,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 pub use accumulator::Accumulator;
-pub use cause::{pattern, root_cause};
+pub use cause::root_cause;
 pub use executor::{Executor, Memory, Resource};
 pub use failure::{Failure, FailureId};
 pub use fold::{Fold, Occurrences, Unmatched};

@@ -1,12 +1,12 @@
 //! Findings that only one of two runs has.
 
 use super::change::{Change, Kind};
-use crate::analysis::failures;
+use crate::analysis::{failures, pattern};
 use crate::diagnose::finding::{Finding, Severity, Subject};
 use crate::diagnose::rule::Rule;
 use crate::diagnose::rules::diagnose;
 use crate::ingest::Snapshot;
-use crate::model::{Application, pattern};
+use crate::model::Application;
 
 /// Equal for findings of two runs that say the same.
 #[derive(PartialEq)]

@@ -1,7 +1,7 @@
 //! The list of applications.
 
 use super::heading::{Facts, heading};
-use crate::analysis::listings::ListingTotals;
+use crate::catalog::ListingTotals;
 use crate::source::Node;
 use crate::table::apps;
 use crate::tui::page::{Page, Pane, Scene};

@@ -1,7 +1,7 @@
 //! Counts over the logs of a directory.
 
-use super::outcome::Verdict;
-use crate::catalog::Listing;
+use super::Listing;
+use crate::analysis::Verdict;
 
 #[derive(Default)]
 pub struct ListingTotals {
