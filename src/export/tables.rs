@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::diagnose::diagnose;
 use crate::ingest::Snapshot;
-use crate::table::{self, Table, TaskScope};
+use crate::table::{self, Scope, Table};
 use crate::units;
 
 pub struct ExportedTable {
@@ -33,7 +33,7 @@ pub const TABLES: [ExportedTable; 7] = [
     },
     ExportedTable {
         name: "tasks",
-        build: |snapshot| table::tasks::table(snapshot, &TaskScope::default()),
+        build: |snapshot| table::tasks::table(snapshot, &Scope::default()),
         lists_logs: false,
     },
     ExportedTable {

@@ -38,5 +38,5 @@ pub use reading::refine;
 pub use rolling::Flaw;
 pub use scan::{Watch, scan};
 pub use server::{Mode, Servers, Version};
-pub use settings::{Settings, Shown, keys};
+pub use settings::{InvalidSetting, Settings, Shown, keys};
 pub use totals::{AgeBucket, Amount, Histogram, Totals};

@@ -1,6 +1,6 @@
 //! The settings that the cleaner and the compactor go by, checked and with their origins.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::Servers;
 use crate::spark_conf::{self, Conf, Origin, Value};
@@ -42,6 +42,16 @@ pub struct Shown {
     pub origin: Origin,
 }
 
+/// A value that Spark would refuse.
+#[derive(Debug, thiserror::Error)]
+#[error("{what}; it takes {forms}")]
+pub struct InvalidSetting {
+    /// The setting, its value and its origin.
+    what: String,
+    /// The values that it takes, in words.
+    pub forms: &'static str,
+}
+
 /// Reads typed values, and keeps what it read.
 pub(super) struct Reader<'a> {
     conf: &'a Conf,
@@ -63,7 +73,7 @@ impl<'a> Reader<'a> {
         &mut self,
         key: &'static str,
         default: &'static str,
-        forms: &str,
+        forms: &'static str,
         parse: impl Fn(&str) -> Option<T>,
     ) -> Result<T> {
         let old_name = || {
@@ -89,14 +99,16 @@ impl<'a> Reader<'a> {
         } else {
             ""
         };
-        let parsed = parse(&text)
-            .with_context(|| format!("{key} is {text:?} (from {origin}){hint}; it takes {forms}"));
+        let parsed = parse(&text).ok_or_else(|| InvalidSetting {
+            what: format!("{key} is {text:?} (from {origin}){hint}"),
+            forms,
+        });
         self.shown.push(Shown {
             key,
             value: text,
             origin,
         });
-        parsed
+        Ok(parsed?)
     }
 
     pub fn flag(&mut self, key: &'static str, default: &'static str) -> Result<bool> {

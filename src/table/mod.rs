@@ -14,7 +14,6 @@ pub use self::core::{
     Builder, Cell, Column, ColumnIndex, Filter, Fit, Kind, Needs, Rank, RowIndex, Scope, Sort,
     State, Table, Target, Tone, View,
 };
-pub use self::core::{Scope as TaskScope, Target as Link};
 pub use diagnosis::{changes, findings};
 pub use directory::{apps, compaction, retention};
 pub use registry::TableName;

@@ -19,3 +19,8 @@ pub fn compaction_is_off() -> String {
 pub fn filter_or_type_a_path() -> String {
     format!("{} filters, or takes a path or URL", Action::Filter.key())
 }
+
+pub fn search_events() -> String {
+    let key = Action::Filter.key();
+    format!("({key} searches; type=TaskEnd picks by name)")
+}

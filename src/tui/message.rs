@@ -7,8 +7,7 @@ use std::sync::Arc;
 use crossterm::event::{KeyEvent, MouseEvent};
 
 use super::page::{Page, Query, Scene, Shown};
-use super::ticket::Flag;
-pub use super::ticket::Ticket;
+use super::ticket::{Flag, Ticket};
 use crate::catalog::{Choice, Known, Listing};
 use crate::ingest::{Share, Snapshot};
 use crate::layout::Log;

@@ -2,7 +2,7 @@
 //! them, so their type stands here, below the app.
 
 /// In the order in which menus list them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::VariantArray)]
 pub enum View {
     Apps,
     Retention,
@@ -56,31 +56,7 @@ impl View {
     ];
 
     pub fn all() -> impl Iterator<Item = Self> {
-        use View::*;
-        [
-            Apps,
-            Retention,
-            Overview,
-            Jobs,
-            Stages,
-            Executors,
-            Sql,
-            Timeline,
-            Streams,
-            More,
-            Findings,
-            Tasks,
-            Failures,
-            Storage,
-            Environment,
-            Events,
-            Segments,
-            Summary,
-            Problems,
-            Help,
-            Palette,
-        ]
-        .into_iter()
+        <Self as strum::VariantArray>::VARIANTS.iter().copied()
     }
 
     pub fn is_tab(self) -> bool {

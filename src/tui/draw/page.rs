@@ -124,7 +124,7 @@ fn note(state: &PaneState) -> String {
 /// How many rows pass the filter. In a window, which row the cursor is on.
 fn row_count(state: &PaneState, rows: &Rows) -> String {
     let count = |count: u64| units::count(count as i64);
-    if let Some(window) = rows.window() {
+    if let Some(window) = rows.window {
         let row = (window.rows_before + state.cursor as u64 + 1).min(window.total_rows);
         return format!("{} of {}", count(row), count(window.total_rows));
     }

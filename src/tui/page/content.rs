@@ -25,8 +25,8 @@ pub struct Rows {
     pub table: Arc<Table>,
     /// Draws a stretch of time beside each row.
     pub lanes: Option<Arc<dyn Lanes>>,
-    /// Set if the table is only a part of a larger one: the rows before it, and all rows.
-    pub window: Option<(u64, u64)>,
+    /// Set if the table is only a part of a larger one.
+    pub window: Option<Window>,
     /// Its rows can be folded.
     pub is_tree: bool,
     /// Stands after the pane's title and its count of rows.
@@ -42,16 +42,6 @@ pub struct Rows {
 pub struct Window {
     pub rows_before: u64,
     pub total_rows: u64,
-}
-
-impl Rows {
-    pub fn window(&self) -> Option<Window> {
-        let (rows_before, total_rows) = self.window?;
-        Some(Window {
-            rows_before,
-            total_rows,
-        })
-    }
 }
 
 impl From<Table> for Rows {

@@ -70,10 +70,6 @@ impl Pane {
         self
     }
 
-    pub fn or_else(self, message: &str) -> Self {
-        self.when_empty(message)
-    }
-
     pub fn largest_first(mut self, column: &'static str) -> Self {
         self.sort = Some(SortOrder {
             column,

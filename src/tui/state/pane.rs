@@ -166,7 +166,7 @@ impl PaneState {
 
     /// The row that a window was built around, if the window has just moved.
     fn new_anchor_in(&self, new: &Shown) -> Option<usize> {
-        let window = new.table()?.window()?;
+        let window = new.table()?.window?;
         let anchor = new.query.anchor?;
         let old_anchor = self.shown.as_ref().and_then(|old| old.query.anchor);
         let has_moved = old_anchor != Some(anchor);
@@ -201,7 +201,7 @@ impl PaneState {
             rows_before: 0,
             total_rows: held_rows,
         };
-        let window = self.table().and_then(|rows| rows.window()).unwrap_or(whole);
+        let window = self.table().and_then(|rows| rows.window).unwrap_or(whole);
         let held = window.rows_before..window.rows_before + held_rows;
         let current = held.start + self.cursor as u64;
         let last = window.total_rows.saturating_sub(1);

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
-use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use crossterm::event::{Event, KeyCode, KeyEvent};
+use tui_input::backend::crossterm::to_input_request;
 use tui_input::{Input, InputRequest};
 
 use super::text::{self, Search};
 use super::{actions, navigation};
+use crate::retention::InvalidSetting;
 use crate::table::{Tone, View};
 use crate::tui::action::Action;
 use crate::tui::message::Work;
@@ -82,7 +84,7 @@ fn edit(state: &mut State, mut prompt: Prompt, key: KeyEvent) {
     match key.code {
         KeyCode::Down | KeyCode::Tab => step(state, 1),
         KeyCode::Up | KeyCode::BackTab => step(state, -1),
-        _ => match edit_request(key) {
+        _ => match to_input_request(&Event::Key(key)) {
             Some(InputRequest::InsertChar(c)) if crate::text::is_unsafe(c) => {}
             Some(request) => {
                 prompt.input.handle(request);
@@ -93,24 +95,6 @@ fn edit(state: &mut State, mut prompt: Prompt, key: KeyEvent) {
     prompt.is_accepted = false;
     state.prompt = Some(prompt);
     try_setting(state);
-}
-
-fn edit_request(key: KeyEvent) -> Option<InputRequest> {
-    Some(
-        match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
-            (KeyCode::Char('w'), true) => InputRequest::DeletePrevWord,
-            (KeyCode::Char('u'), true) => InputRequest::DeleteLine,
-            (KeyCode::Char('k'), true) => InputRequest::DeleteTillEnd,
-            (KeyCode::Char('a'), true) | (KeyCode::Home, _) => InputRequest::GoToStart,
-            (KeyCode::Char('e'), true) | (KeyCode::End, _) => InputRequest::GoToEnd,
-            (KeyCode::Char('h'), true) | (KeyCode::Backspace, _) => InputRequest::DeletePrevChar,
-            (KeyCode::Delete, _) => InputRequest::DeleteNextChar,
-            (KeyCode::Left, _) => InputRequest::GoToPrevChar,
-            (KeyCode::Right, _) => InputRequest::GoToNextChar,
-            (KeyCode::Char(c), false) if !crate::text::is_unsafe(c) => InputRequest::InsertChar(c),
-            _ => return None,
-        },
-    )
 }
 
 fn step(state: &mut State, by: isize) {
@@ -147,11 +131,10 @@ fn try_setting(state: &mut State) {
 
 /// The prompt already shows the key and the value, so only what the setting takes is said.
 fn explain(refusal: &anyhow::Error) -> String {
-    let refusal = refusal.to_string();
-    refusal
-        .split_once("; ")
-        .map_or(&*refusal, |(_, forms)| forms)
-        .to_owned()
+    match refusal.downcast_ref::<InvalidSetting>() {
+        Some(invalid) => format!("it takes {}", invalid.forms),
+        None => refusal.to_string(),
+    }
 }
 
 /// Plans at once with other settings, cancelling any plan that is under way.

@@ -7,12 +7,12 @@ use anyhow::Result;
 use super::heading::{Facts, heading};
 use crate::event::{Event, Parser, Raw, RawLine, TaskInfo};
 use crate::ingest::{RawEvent, Search, Snapshot};
-use crate::table::{self, Link};
+use crate::table::{self, Target};
 use crate::text;
 use crate::threads::lock;
-use crate::tui::message::Ticket;
-use crate::tui::page::{Content, Document, Page, Pane, Rows, Scene};
-use crate::tui::theme;
+use crate::tui::page::{Content, Document, Page, Pane, Rows, Scene, Window};
+use crate::tui::ticket::Ticket;
+use crate::tui::{hints, theme};
 
 const WINDOW_LINES: u64 = 1_000;
 const PREVIEW_BYTES: usize = 400;
@@ -93,31 +93,35 @@ pub fn page(scene: &Scene) -> Result<Page> {
         let rows = first..total.min(first + WINDOW_LINES);
         let lines = rows.map(|row| found.map_or(row, |lines| lines[row as usize]));
         let note = if query.filter.is_empty() {
-            "(/ searches; type=TaskEnd picks by name)"
+            hints::search_events()
         } else {
-            ""
+            String::new()
         };
         Ok(Content::Table(Rows {
-            window: Some((first, total)),
-            note: note.into(),
+            window: Some(Window {
+                rows_before: first,
+                total_rows: total,
+            }),
+            note,
             ..table::events::table(previews(&snapshot, lines)?).into()
         }))
     });
     Ok(Page::of(
-        pane.answering_query().or_else("The log has no line yet."),
+        pane.answering_query()
+            .when_empty("The log has no line yet."),
     ))
 }
 
 /// What an event is about.
-fn subjects(snapshot: &Arc<Snapshot>, text: &str) -> Vec<Link> {
+fn subjects(snapshot: &Arc<Snapshot>, text: &str) -> Vec<Target> {
     let app = &snapshot.app;
     let executor = |id: &Raw| {
         let mut executors = app.executors.iter();
         let index = executors.rposition(|executor| id == app.text(executor.id))?;
-        Some(Link::Executor(index as u32))
+        Some(Target::Executor(index as u32))
     };
     let of_task = |task: &TaskInfo| {
-        let mut links = vec![Link::Stage(task.stage)];
+        let mut links = vec![Target::Stage(task.stage)];
         links.extend(executor(&task.executor));
         links
     };
@@ -127,14 +131,14 @@ fn subjects(snapshot: &Arc<Snapshot>, text: &str) -> Vec<Link> {
     match event {
         Event::TaskStart(task) => of_task(&task),
         Event::TaskEnd(task) => of_task(&task.info),
-        Event::JobStart(job) => vec![Link::Job(job.id)],
-        Event::JobEnd(job) => vec![Link::Job(job.id)],
+        Event::JobStart(job) => vec![Target::Job(job.id)],
+        Event::JobEnd(job) => vec![Target::Job(job.id)],
         Event::StageSubmitted(stage) | Event::StageCompleted(stage) => {
-            vec![Link::Stage(stage.info.key())]
+            vec![Target::Stage(stage.info.key())]
         }
-        Event::SqlStart(query) => vec![Link::Query(query.execution_id)],
-        Event::SqlUpdate(query) => vec![Link::Query(query.execution_id)],
-        Event::SqlEnd(query) => vec![Link::Query(query.execution_id)],
+        Event::SqlStart(query) => vec![Target::Query(query.execution_id)],
+        Event::SqlUpdate(query) => vec![Target::Query(query.execution_id)],
+        Event::SqlEnd(query) => vec![Target::Query(query.execution_id)],
         Event::ExecutorAdded(added) => Vec::from_iter(executor(&added.id)),
         Event::ExecutorRemoved(removed) => Vec::from_iter(executor(&removed.id)),
         _ => Vec::new(),

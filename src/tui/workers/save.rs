@@ -74,7 +74,7 @@ fn write(shown: &Shown, scene: &Scene, format: Format, file: impl Write) -> io::
 
 fn confirmation(path: &Path, shown: &Shown) -> String {
     let saved_rows = shown.rows.len();
-    let window = shown.table().and_then(|rows| rows.window());
+    let window = shown.table().and_then(|rows| rows.window);
     if window.is_some_and(|window| window.total_rows > saved_rows as u64) {
         format!("Saved only the {saved_rows} rows nearby; `emberlog events` prints them all")
     } else {
