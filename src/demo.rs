@@ -1,12 +1,16 @@
 //! Logs that real Spark wrote, built into the program.
 
+use std::ffi::OsStr;
+
+use anyhow::Result;
+
 use crate::source::{self, Node};
 
 /// The source that stands for these logs.
 pub const SOURCE: &str = "demo:";
 
 /// [`Node::locate`], which also knows [`SOURCE`].
-pub fn locate(source: &std::ffi::OsStr) -> anyhow::Result<Node> {
+pub fn locate(source: &OsStr) -> Result<Node> {
     if source == SOURCE {
         Ok(directory())
     } else {
@@ -14,11 +18,15 @@ pub fn locate(source: &std::ffi::OsStr) -> anyhow::Result<Node> {
     }
 }
 
+/// Pairs each path below `assets/` with the bytes of its file.
+macro_rules! assets {
+    ($($path:literal,)*) => {
+        [$(($path, include_bytes!(concat!("../assets/", $path)).as_slice())),*]
+    };
+}
+
 pub fn directory() -> Node {
-    macro_rules! files {
-        ($($path:literal,)*) => { [$(($path, include_bytes!(concat!("../assets/", $path)).as_slice())),*] };
-    }
-    let files = files![
+    let files = assets![
         "app-20270102123350-0000.lz4",
         "app-20270102123408-0000.snappy",
         "app-20270102123442-0000.lzf",

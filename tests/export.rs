@@ -506,7 +506,10 @@ fn version_1_has_its_rows_made_again_from_the_logs_that_are_still_there() {
     sandbox.write("logs/a", replaced(&text_of(BAD_RECORD), name, &with_secret));
     sandbox.write("logs/b", text_of(SPILL));
     sandbox.write("logs/c", text_of(EXECUTOR_LOST));
+    let has_secret = || format!("{:?}", tables(&sandbox, "out")).contains("ZZplanted");
+    assert!(has_secret());
     assert!(export(&sandbox, &["logs"], "out").contains("0 added, 3 replaced"));
+    assert!(!has_secret());
     export(&sandbox, &["logs"], "fresh");
     assert_eq!(tables(&sandbox, "out"), tables(&sandbox, "fresh"));
 }

@@ -12,7 +12,8 @@ use crate::report::api;
 pub struct Args {
     /// A log, a directory or bundle of logs, an application id, or - for standard input
     source: OsString,
-    /// What follows the application in the History Server's URL, such as 'stages/3/0/taskList?length=100'
+    /// What follows the application in the History Server's URL, such as
+    /// 'stages/3/0/taskList?length=100'
     endpoint: String,
 }
 

@@ -5,7 +5,8 @@ use anyhow::{Context as _, Result};
 use super::Context;
 use super::output::{Output, with_stdout};
 use crate::cache::{Cache, Entry, Kind};
-use crate::table::{Builder, Column, Rank::Always};
+use crate::table::{Builder, Column, Rank, Table};
+use crate::text;
 use crate::units::{self, Unit};
 
 #[derive(clap::Subcommand)]
@@ -16,53 +17,48 @@ pub enum Action {
     Clear,
 }
 
-fn size<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> u64 {
-    entries.into_iter().map(|entry| entry.size).sum()
+pub fn run(context: &Context, action: Action) -> Result<()> {
+    let cache = Cache::from_environment()?;
+    let cache = cache.context("there is no home directory; set EMBERLOG_CACHE_DIR")?;
+    match action {
+        Action::Info(output) => output.print_record(context, &info(cache)?),
+        Action::Clear => clear(&cache),
+    }
 }
 
-pub fn run(context: &Context, action: Action) -> Result<()> {
-    let cache =
-        Cache::from_environment()?.context("there is no home directory; set EMBERLOG_CACHE_DIR")?;
-    let directory = cache.directory.display().to_string();
-    let Action::Info(output) = action else {
-        let removed = cache
-            .clear()
-            .with_context(|| format!("cannot clear {directory}"))?;
-        let (files, bytes) = (
-            units::plural(removed.len(), "file"),
-            units::bytes(size(&removed) as i64),
-        );
-        return with_stdout(|out| {
-            Ok(writeln!(
-                out,
-                "removed {files} ({bytes}) from {}",
-                crate::text::line(&directory)
-            )?)
-        });
-    };
+fn info(cache: Cache) -> Result<Table> {
     let entries = cache
         .entries()
-        .with_context(|| format!("cannot read {directory}"))?;
+        .with_context(|| format!("cannot read {}", cache.directory.display()))?;
+    let bytes = |name| Column::number(name, Unit::Bytes, Rank::Always);
+
     let mut table = Builder::new(cache, vec![entries]);
-    table.add(Column::text("directory", Always), move |_, _| {
-        directory.clone().into()
+    table.add(Column::text("directory", Rank::Always), |cache, _| {
+        cache.directory.display().to_string().into()
     });
-    table.add(
-        Column::number("entries", Unit::Count, Always),
-        |_, entries| entries.len().into(),
-    );
-    table.add(Column::number("size", Unit::Bytes, Always), |_, entries| {
-        size(entries).into()
-    });
-    table.add(
-        Column::number("capacity", Unit::Bytes, Always),
-        |cache, _| cache.capacity.into(),
-    );
+    let count = Column::number("entries", Unit::Count, Rank::Always);
+    table.add(count, |_, entries| entries.len().into());
+    table.add(bytes("size"), |_, entries| total_size(entries).into());
+    table.add(bytes("capacity"), |cache, _| cache.capacity.into());
     for kind in [Kind::Index, Kind::Listing, Kind::Fetched] {
-        let column = Column::number(kind.name(), Unit::Bytes, Always);
-        table.add(column, move |_, entries| {
-            size(entries.iter().filter(|entry| entry.kind == kind)).into()
+        table.add(bytes(kind.name()), move |_, entries| {
+            total_size(entries.iter().filter(|entry| entry.kind == kind)).into()
         });
     }
-    output.print_record(context, &table.build())
+    Ok(table.build())
+}
+
+fn clear(cache: &Cache) -> Result<()> {
+    let directory = cache.directory.display().to_string();
+    let removed = cache
+        .clear()
+        .with_context(|| format!("cannot clear {directory}"))?;
+    let files = units::plural(removed.len(), "file");
+    let bytes = units::bytes(total_size(&removed) as i64);
+    let message = format!("removed {files} ({bytes}) from {directory}");
+    with_stdout(|out| Ok(writeln!(out, "{}", text::line(&message))?))
+}
+
+fn total_size<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> u64 {
+    entries.into_iter().map(|entry| entry.size).sum()
 }

@@ -1,14 +1,17 @@
 //! `emberlog diagnose`.
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 
 use anyhow::Result;
 
 use super::Context;
 use super::output::Selection;
 use crate::analysis::Verdict;
-use crate::diagnose::{Severity, diagnose};
-use crate::report::{self, json};
+use crate::diagnose::{Finding, Severity, diagnose};
+use crate::ingest::Snapshot;
+use crate::report::findings::{write_markdown, write_text};
+use crate::report::{self, Report, json};
 use crate::{table, units};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -24,6 +27,15 @@ enum Format {
 enum Threshold {
     Critical,
     Warning,
+}
+
+impl Threshold {
+    fn is_met_by(self, finding: &Finding) -> bool {
+        match self {
+            Self::Critical => finding.severity == Severity::Critical,
+            Self::Warning => matches!(finding.severity, Severity::Critical | Severity::Warning),
+        }
+    }
 }
 
 #[derive(clap::Args)]
@@ -43,54 +55,34 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> Result<()> {
     let snapshot = context.load(&args.source)?;
     let findings = diagnose(&snapshot, units::now());
-    let threshold = args.fail_on.map(|threshold| match threshold {
-        Threshold::Critical => Severity::Critical,
-        Threshold::Warning => Severity::Warning,
-    });
-    if findings
-        .iter()
-        .any(|finding| Some(finding.severity) <= threshold)
+    if let Some(threshold) = args.fail_on
+        && findings.iter().any(|finding| threshold.is_met_by(finding))
     {
         context.fail();
     }
-    args.selection.print(
-        context,
-        &table::findings::in_zone(findings.clone(), &context.zone),
-        |report, out| {
-            let selected: Vec<_> = report
-                .rows
-                .iter()
-                .map(|row| &findings[*row as usize])
-                .collect();
-            match args.format {
-                Format::Table if report.columns.is_some() => {
-                    report.write(report::Format::Table, out)
-                }
-                Format::Table => report::findings::write_text(
-                    &snapshot,
-                    &selected,
-                    &context.zone,
-                    report.width,
-                    out,
-                ),
-                Format::Markdown => {
-                    report::findings::write_markdown(&snapshot, &selected, &context.zone, out)
-                }
-                Format::Csv => report.write(report::Format::Csv, out),
-                Format::Json => json::write_object(out, |object| {
-                    let app = &snapshot.app;
-                    object
-                        .field("app_id", app.id())
-                        .field("name", app.name())
-                        .field("outcome", Verdict::of(app).name())
-                        .field("duration_ms", app.duration());
-                    object.objects(
-                        "findings",
-                        report.rows.iter().copied(),
-                        report.json_fields(),
-                    );
-                }),
-            }
-        },
-    )
+    let table = table::findings::in_zone(findings.clone(), &context.zone);
+    args.selection.print(context, &table, |report, out| {
+        let rows = report.rows.iter();
+        let selected: Vec<_> = rows.map(|row| &findings[*row as usize]).collect();
+        match args.format {
+            Format::Table if report.columns.is_some() => report.write(report::Format::Table, out),
+            Format::Table => write_text(&snapshot, &selected, report.zone, report.width, out),
+            Format::Markdown => write_markdown(&snapshot, &selected, report.zone, out),
+            Format::Csv => report.write(report::Format::Csv, out),
+            Format::Json => write_json(&snapshot, report, out),
+        }
+    })
+}
+
+fn write_json(snapshot: &Snapshot, findings: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let app = &snapshot.app;
+    let rows = findings.rows.iter().copied();
+    json::write_object(out, |object| {
+        object
+            .field("app_id", app.id())
+            .field("name", app.name())
+            .field("outcome", Verdict::of(app).name())
+            .field("duration_ms", app.duration())
+            .objects("findings", rows, findings.json_fields());
+    })
 }

@@ -1,6 +1,8 @@
 //! `emberlog diff`.
 
 use std::ffi::OsString;
+use std::io::{self, Write};
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -8,15 +10,16 @@ use super::output::Output;
 use super::{Context, console};
 use crate::analysis::Verdict;
 use crate::catalog;
-use crate::diagnose::compare::compare;
+use crate::diagnose::compare::{Comparison, compare};
 use crate::ingest::Snapshot;
-use crate::report::{Format, json};
+use crate::report::{Format, Report, json};
 use crate::table::changes;
 use crate::{text, units};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The earlier run; or, on its own, the run to compare with the last good one of its name in its directory
+    /// The earlier run; or, on its own, the run to compare with the last good one of its name in
+    /// its directory
     first: OsString,
     /// The later run
     second: Option<OsString>,
@@ -24,60 +27,83 @@ pub struct Args {
     output: Output,
 }
 
-fn describe(object: &mut json::Object, snapshot: &Snapshot) {
-    let app = &snapshot.app;
-    object
-        .field("app_id", app.id())
-        .field("name", app.name())
-        .field("path", snapshot.log.show());
-    object
-        .field("outcome", Verdict::of(app).name())
-        .field("duration_ms", app.duration());
+struct Runs {
+    before: Arc<Snapshot>,
+    after: Arc<Snapshot>,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
+    let runs = load(context, &args)?;
+    let comparison = compare(&runs.before, &runs.after, units::now());
+    let table = changes::table(&comparison, &context.zone);
+    let Output { format, selection } = args.output;
+    selection.print(context, &table, |report, out| match format {
+        Format::Table => write_text(&runs, &comparison, report, out),
+        Format::Json => write_json(&runs, &comparison, report, out),
+        Format::Csv => report.write(Format::Csv, out),
+    })
+}
+
+fn load(context: &Context, args: &Args) -> Result<Runs> {
     let first = context.load(&args.first)?;
-    let (before, after) = match &args.second {
-        Some(second) => (first, context.load(second)?),
-        None => {
-            let good = catalog::last_good_run(&first, context.cache.as_ref())?;
-            console::say("note", &format!("the last good run is {}", good.show()));
-            (context.load_log(good)?, first)
-        }
-    };
-    let comparison = compare(&before, &after, units::now());
-    args.output.selection.print(
-        context,
-        &changes::table(&comparison, &context.zone),
-        |report, out| match args.output.format {
-            Format::Csv => report.write(Format::Csv, out),
-            Format::Json => json::write_object(out, |object| {
-                object
-                    .object("before", |object| describe(object, &before))
-                    .object("after", |object| describe(object, &after));
-                object.field("duration_change_ms", comparison.time).objects(
-                    "changes",
-                    report.rows.iter().copied(),
-                    report.json_fields(),
-                );
-            }),
-            Format::Table => {
-                for (when, snapshot) in [("Before", &before), ("After ", &after)] {
-                    let (app, path) = (&snapshot.app, snapshot.log.show());
-                    writeln!(
-                        out,
-                        "{when}  {}  {}",
-                        text::line(app.id().unwrap_or(&path)),
-                        units::duration(app.duration().unwrap_or(0))
-                    )?;
-                }
-                writeln!(out, "{}", text::line(&changes::headline(&comparison)))?;
-                if report.rows.is_empty() {
-                    Ok(())
-                } else {
-                    writeln!(out).and_then(|()| report.write(Format::Table, out))
-                }
-            }
-        },
-    )
+    if let Some(second) = &args.second {
+        return Ok(Runs {
+            before: first,
+            after: context.load(second)?,
+        });
+    }
+    let good = catalog::last_good_run(&first, context.cache.as_ref())?;
+    console::say("note", &format!("the last good run is {}", good.show()));
+    Ok(Runs {
+        before: context.load_log(good)?,
+        after: first,
+    })
+}
+
+fn write_text(
+    runs: &Runs,
+    comparison: &Comparison,
+    report: &Report,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    writeln!(out, "Before  {}", describe(&runs.before))?;
+    writeln!(out, "After   {}", describe(&runs.after))?;
+    writeln!(out, "{}", text::line(&changes::headline(comparison)))?;
+    if !report.rows.is_empty() {
+        writeln!(out)?;
+        report.write(Format::Table, out)?;
+    }
+    Ok(())
+}
+
+fn describe(run: &Snapshot) -> String {
+    let path = run.log.show();
+    let name = text::line(run.app.id().unwrap_or(&path));
+    let duration = units::duration(run.app.duration().unwrap_or(0));
+    format!("{name}  {duration}")
+}
+
+fn write_json(
+    runs: &Runs,
+    comparison: &Comparison,
+    report: &Report,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    json::write_object(out, |object| {
+        object
+            .object("before", |object| add_run_fields(object, &runs.before))
+            .object("after", |object| add_run_fields(object, &runs.after))
+            .field("duration_change_ms", comparison.time)
+            .objects("changes", report.rows.iter().copied(), report.json_fields());
+    })
+}
+
+fn add_run_fields(object: &mut json::Object, run: &Snapshot) {
+    let app = &run.app;
+    object
+        .field("app_id", app.id())
+        .field("name", app.name())
+        .field("path", run.log.show())
+        .field("outcome", Verdict::of(app).name())
+        .field("duration_ms", app.duration());
 }

@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 use anyhow::{Context as _, Result};
 
 use super::Context;
-use super::listing::Plain;
+use super::one_log::OneLog;
 use super::output::{Output, with_stdout};
 use crate::event::{Parser, RawLine};
 use crate::ingest::{self, Match, RawEvent, Search};
@@ -21,7 +21,7 @@ const PREVIEW_BYTES: usize = 400;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    plain: Plain,
+    plain: OneLog,
     /// Only events whose name holds this, such as TaskEnd; give it again for more types
     #[arg(long = "type", value_name = "NAME", value_delimiter = ',')]
     types: Vec<String>,

@@ -5,29 +5,45 @@ mod browse;
 mod cache;
 mod cat;
 mod compaction;
+mod completions;
 mod console;
 mod context;
 mod diagnose;
 mod diff;
+mod env;
 mod events;
+mod executors;
 mod export;
+mod failures;
 mod fetch;
-mod listing;
+mod jobs;
 mod ls;
 mod man;
+mod one_log;
 mod output;
 mod retention;
+mod scope;
+mod segments;
+mod server_args;
 mod sql;
+mod stages;
+mod storage;
 mod streams;
+mod summary;
+mod tasks;
+mod timeline;
 
 use std::ffi::OsString;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use clap::error::ContextKind;
 use clap::{CommandFactory, Parser, Subcommand};
 use context::{Context, Globals};
+
+use crate::{demo, source, spark_conf};
 
 #[derive(Parser)]
 #[command(version, about, max_term_width = 100, after_help = AFTER_HELP)]
@@ -43,45 +59,50 @@ pub struct Cli {
     globals: Globals,
 }
 
-const AFTER_HELP: &str = "With no command, SOURCE opens in the terminal app; without a terminal its summary is printed.
+const AFTER_HELP: &str = "\
+    With no command, SOURCE opens in the terminal app; without a terminal its summary is printed.\n\
+    \n\
+    Exit status: 0 for success, also for a damaged log that was read in part; 1 when --strict or \
+    --fail-on is met; 2 for an error.";
 
-Exit status: 0 for success, also for a damaged log that was read in part; 1 when --strict or --fail-on is met; \
-2 for an error.";
+const EXIT_GATE_MET: u8 = 1;
+const EXIT_ERROR: u8 = 2;
 
 #[derive(Subcommand)]
 enum Command {
     /// List the applications in a directory or bundle
     Ls(ls::Args),
     /// Show how an application ended, and its totals
-    Summary(listing::Plain),
+    Summary(one_log::OneLog),
     /// Say what went wrong, what it cost, and what to try
     Diagnose(diagnose::Args),
     /// Say what changed between two runs, or since the last good one
     Diff(diff::Args),
     /// List jobs
-    Jobs(listing::Plain),
+    Jobs(one_log::OneLog),
     /// List stages, one row for each attempt
-    Stages(listing::Stages),
+    Stages(stages::Args),
     /// List tasks, one row for each attempt
-    Tasks(listing::Tasks),
+    Tasks(tasks::Args),
     /// List failed and killed tasks, grouped by cause
-    Failures(listing::Tasks),
+    Failures(tasks::Args),
     /// List executors
-    Executors(listing::Plain),
+    Executors(one_log::OneLog),
     /// List SQL executions, or show one's plan
     Sql(sql::Args),
-    /// List jobs, stages and executors in time; a job's graph of stages; or a stage's time by core and phase
-    Timeline(listing::OfStage),
+    /// List jobs, stages and executors in time; a job's graph of stages; or a stage's time by
+    /// core and phase
+    Timeline(timeline::Args),
     /// List streaming queries, their batches, or their state
     Streams(streams::Args),
     /// List cached RDDs and tables
-    Storage(listing::Plain),
+    Storage(one_log::OneLog),
     /// List settings, properties and the classpath
-    Env(listing::Plain),
+    Env(one_log::OneLog),
     /// List or search the raw events
     Events(events::Args),
     /// List the files of a log, and the state of each
-    Segments(listing::Plain),
+    Segments(one_log::OneLog),
     /// Print the decoded lines, byte for byte
     Cat(cat::Args),
     /// Answer as the History Server's REST API would
@@ -104,94 +125,96 @@ enum Command {
     Man { directory: PathBuf },
 }
 
-impl Cli {
+impl Command {
     fn run(self, context: &Context) -> Result<()> {
-        let Some(command) = self.command else {
-            return browse::run(
-                context,
-                if self.demo {
-                    Some(crate::demo::SOURCE.into())
-                } else {
-                    self.source
-                },
-            );
-        };
-        anyhow::ensure!(
-            self.source.is_none() && !self.demo,
-            "SOURCE goes after the command, as in `emberlog jobs demo: --app NAME`"
-        );
-        match command {
-            Command::Ls(args) => ls::run(context, args),
-            Command::Summary(args) => listing::summary(context, args),
-            Command::Diagnose(args) => diagnose::run(context, args),
-            Command::Diff(args) => diff::run(context, args),
-            Command::Jobs(args) => listing::jobs(context, args),
-            Command::Stages(args) => listing::stages(context, args),
-            Command::Tasks(args) => listing::tasks(context, args, crate::table::tasks::table),
-            Command::Failures(args) => listing::tasks(context, args, crate::table::failures::table),
-            Command::Executors(args) => listing::executors(context, args),
-            Command::Sql(args) => sql::run(context, args),
-            Command::Timeline(args) => listing::timeline(context, args),
-            Command::Streams(args) => streams::run(context, args),
-            Command::Storage(args) => listing::storage(context, args),
-            Command::Env(args) => args.print(context, |snapshot| {
-                Ok(crate::table::environment::table(snapshot))
-            }),
-            Command::Events(args) => events::run(context, args),
-            Command::Segments(args) => args.print(context, |snapshot| {
-                Ok(crate::table::segments::table(snapshot))
-            }),
-            Command::Cat(args) => cat::run(context, args),
-            Command::Api(args) => api::run(context, args),
-            Command::Fetch(args) => fetch::run(context, args),
-            Command::Export(args) => export::run(context, args),
-            Command::Retention(args) => retention::run(context, args),
-            Command::Compaction(args) => compaction::run(context, args),
-            Command::Cache(action) => cache::run(context, action),
-            Command::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Self::command(), "emberlog", &mut script);
-                output::with_stdout(|out| Ok(out.write_all(&script)?))
-            }
-            Command::Man { directory } => man::run(Self::command(), &directory),
+        match self {
+            Self::Ls(args) => ls::run(context, args),
+            Self::Summary(args) => summary::run(context, args),
+            Self::Diagnose(args) => diagnose::run(context, args),
+            Self::Diff(args) => diff::run(context, args),
+            Self::Jobs(args) => jobs::run(context, args),
+            Self::Stages(args) => stages::run(context, args),
+            Self::Tasks(args) => tasks::run(context, args),
+            Self::Failures(args) => failures::run(context, args),
+            Self::Executors(args) => executors::run(context, args),
+            Self::Sql(args) => sql::run(context, args),
+            Self::Timeline(args) => timeline::run(context, args),
+            Self::Streams(args) => streams::run(context, args),
+            Self::Storage(args) => storage::run(context, args),
+            Self::Env(args) => env::run(context, args),
+            Self::Events(args) => events::run(context, args),
+            Self::Segments(args) => segments::run(context, args),
+            Self::Cat(args) => cat::run(context, args),
+            Self::Api(args) => api::run(context, args),
+            Self::Fetch(args) => fetch::run(context, args),
+            Self::Export(args) => export::run(context, args),
+            Self::Retention(args) => retention::run(context, args),
+            Self::Compaction(args) => compaction::run(context, args),
+            Self::Cache(action) => cache::run(context, action),
+            Self::Completions { shell } => completions::run(Cli::command(), shell),
+            Self::Man { directory } => man::run(Cli::command(), &directory),
         }
     }
 }
 
-/// A mistyped command reads as a SOURCE, and what follows it would get the blame.
-fn refuse(error: clap::Error) -> Cli {
-    let is_path = std::env::args_os()
-        .nth(1)
-        .is_some_and(|first| std::path::Path::new(&first).exists());
-    let as_command = Cli::command()
-        .mut_arg("source", |source| source.long("source"))
-        .try_get_matches()
-        .err();
-    let is_slip = |other: &clap::Error| {
-        !is_path
-            && other
-                .get(clap::error::ContextKind::SuggestedSubcommand)
-                .is_some()
-    };
-    as_command.filter(is_slip).unwrap_or(error).exit()
+impl Cli {
+    fn run(self, context: &Context) -> Result<()> {
+        let source = if self.demo {
+            Some(demo::SOURCE.into())
+        } else {
+            self.source
+        };
+        let Some(command) = self.command else {
+            return browse::run(context, source);
+        };
+        ensure!(
+            source.is_none(),
+            "SOURCE goes after the command, as in `emberlog jobs demo: --app NAME`"
+        );
+        command.run(context)
+    }
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::try_parse().unwrap_or_else(refuse);
-    // A broken configuration is reported by the commands that need it.
-    for directory in crate::spark_conf::log_directories().unwrap_or_default() {
-        crate::source::protect_log_directory(&directory);
-    }
-    let context = Context::new(cli.globals.clone());
-    let run = |context: Context| {
-        let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
-        match cli.run(&context) {
-            Err(error) if !error.downcast_ref().is_some_and(is_closed_pipe) => Err(error),
-            _ => Ok(ExitCode::from(u8::from(context.has_failed()))),
-        }
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => mistyped_command().unwrap_or(error).exit(),
     };
-    context.and_then(run).unwrap_or_else(|error| {
+    run(cli).unwrap_or_else(|error| {
         console::say("error", &format!("{error:#}"));
-        ExitCode::from(2)
+        ExitCode::from(EXIT_ERROR)
     })
+}
+
+fn run(cli: Cli) -> Result<ExitCode> {
+    // A broken configuration is reported by the commands that need it.
+    for directory in spark_conf::log_directories().unwrap_or_default() {
+        source::protect_log_directory(&directory);
+    }
+    let context = Context::new(cli.globals.clone())?;
+    match cli.run(&context) {
+        Err(error) if !is_closed_pipe(&error) => Err(error),
+        _ if context.has_failed() => Ok(ExitCode::from(EXIT_GATE_MET)),
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
+/// Whether the reader of the output has had enough, as `head` does. That is no failure.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let cause = error.downcast_ref::<io::Error>();
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// The error that suggests a command, if the first argument is close to one and is no path.
+///
+/// A mistyped command reads as a SOURCE, so clap's own error blames the argument after it.
+fn mistyped_command() -> Option<clap::Error> {
+    let first = std::env::args_os().nth(1)?;
+    if Path::new(&first).exists() {
+        return None;
+    }
+    let without_source = Cli::command().mut_arg("source", |source| source.long("source"));
+    let error = without_source.try_get_matches().err()?;
+    let has_suggestion = error.get(ContextKind::SuggestedSubcommand).is_some();
+    has_suggestion.then_some(error)
 }

@@ -1,12 +1,14 @@
 //! The options of every command that prints a table.
 
-use std::io::{BufWriter, IsTerminal, Write, stdout};
+use std::io::{self, BufWriter, IsTerminal, Write, stdout};
 
 use anyhow::{Context as _, Result};
 
 use super::Context;
 use crate::report::{Format, Part, Report};
 use crate::table::{Filter, Sort, Table};
+
+const STDOUT_BUFFER_BYTES: usize = 256 << 10;
 
 /// Which rows and columns to print.
 #[derive(Default, clap::Args)]
@@ -19,7 +21,8 @@ pub struct Selection {
         allow_hyphen_values = true
     )]
     sort: Vec<String>,
-    /// Keep the rows that match every word and condition, such as 'collect status=failed duration>30s'
+    /// Keep the rows that match every word and condition, such as
+    /// 'collect status=failed duration>30s'
     #[arg(long)]
     filter: Vec<String>,
     /// Print at most this many rows [default: all]
@@ -36,72 +39,62 @@ impl Selection {
         &self,
         context: &Context,
         table: &Table,
-        write: impl FnOnce(&Report, &mut dyn Write) -> std::io::Result<()>,
+        write: impl FnOnce(&Report, &mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        self.print_from(context, table, None, write).map(drop)
+        let rows = self.rows(table, &self.filter(context, table)?, 0)?;
+        let report = self.report(context, table, &rows)?;
+        with_stdout(|out| Ok(write(&report, out)?))
     }
 
+    /// Whether a row can be printed before all the others are known.
     pub fn can_print_in_parts(&self) -> bool {
         self.sort.is_empty()
     }
 
+    /// Whether so many rows reach `--limit`.
     pub fn has_enough(&self, rows: usize) -> bool {
         self.limit.is_some_and(|limit| rows >= limit)
     }
 
+    /// Whether an option may refer to any of the table's columns.
     pub fn names_columns(&self) -> bool {
         !self.columns.is_empty() || !self.filter.is_empty()
     }
 
-    /// Returns the number of rows printed.
-    fn print_from(
+    fn filter(&self, context: &Context, table: &Table) -> Result<Filter> {
+        Filter::parse(table, &self.filter.join(" "), &context.zone).context("--filter")
+    }
+
+    /// The rows to print, in order. Those `already_printed` count towards the limit.
+    fn rows(&self, table: &Table, filter: &Filter, already_printed: usize) -> Result<Vec<u32>> {
+        let sorts = self.sort.iter().map(|sort| Sort::parse(table, sort));
+        let sorts = sorts.collect::<Result<Vec<_>>>().context("--sort")?;
+        let mut rows = table.select(filter, &sorts);
+        if let Some(limit) = self.limit {
+            rows.truncate(limit.saturating_sub(already_printed));
+        }
+        Ok(rows)
+    }
+
+    fn report<'a>(
         &self,
-        context: &Context,
-        table: &Table,
-        part: Option<Part>,
-        write: impl FnOnce(&Report, &mut dyn Write) -> std::io::Result<()>,
-    ) -> Result<usize> {
-        let filter =
-            Filter::parse(table, &self.filter.join(" "), &context.zone).context("--filter")?;
-        let (filter, part) = match part {
-            Some(part) => (filter.exact(), part),
-            None => (
-                filter,
-                Part {
-                    is_last: true,
-                    ..Part::default()
-                },
-            ),
-        };
-        let sorts = self
-            .sort
-            .iter()
-            .map(|sort| Sort::parse(table, sort))
-            .collect::<Result<Vec<_>>>()
-            .context("--sort")?;
+        context: &'a Context,
+        table: &'a Table,
+        rows: &'a [u32],
+    ) -> Result<Report<'a>> {
         let columns = match self.columns.as_slice() {
             [] => None,
-            [all] if all == "all" => Some((0..table.columns.len()).collect()),
-            names => Some(
-                names
-                    .iter()
-                    .map(|name| table.column(name))
-                    .collect::<Result<_>>()
-                    .context("--columns")?,
-            ),
+            [only] if only == "all" => Some((0..table.columns.len()).collect()),
+            names => {
+                let indexes = names.iter().map(|name| table.column(name));
+                Some(indexes.collect::<Result<_>>().context("--columns")?)
+            }
         };
-        let mut rows = table.select(&filter, &sorts);
-        rows.truncate(
-            self.limit
-                .map_or(usize::MAX, |limit| limit.saturating_sub(part.rows_before)),
-        );
-        let report = Report {
+        Ok(Report {
             columns,
-            part,
             width: terminal_width(),
-            ..Report::new(table, &rows, &context.zone)
-        };
-        with_stdout(|out| Ok(write(&report, out)?)).map(|()| rows.len())
+            ..Report::new(table, rows, &context.zone)
+        })
     }
 }
 
@@ -122,13 +115,16 @@ impl Output {
 
     /// Prints one part of a long table, moves `part` on, and says whether more rows are wanted.
     pub fn print_part(&self, context: &Context, table: &Table, part: &mut Part) -> Result<bool> {
-        part.rows_before +=
-            self.selection
-                .print_from(context, table, Some(*part), |report, out| {
-                    report.write(self.format, out)
-                })?;
+        let selection = &self.selection;
+        // Loose matching depends on the other rows, so it would differ from one part to the next.
+        let filter = selection.filter(context, table)?.exact();
+        let rows = selection.rows(table, &filter, part.rows_before)?;
+        let mut report = selection.report(context, table, &rows)?;
+        report.part = *part;
+        with_stdout(|out| Ok(report.write(self.format, out)?))?;
+        part.rows_before += rows.len();
         part.is_later = true;
-        Ok(!self.selection.has_enough(part.rows_before))
+        Ok(!selection.has_enough(part.rows_before))
     }
 
     /// For a table of one row.
@@ -140,17 +136,16 @@ impl Output {
 }
 
 /// `None` where standard output is not a terminal.
-pub fn terminal_width() -> Option<usize> {
-    let columns = stdout()
-        .is_terminal()
-        .then(crossterm::terminal::size)?
-        .ok()?
-        .0;
-    Some(columns.into()).filter(|columns| *columns > 0)
+fn terminal_width() -> Option<usize> {
+    if !stdout().is_terminal() {
+        return None;
+    }
+    let (columns, _) = crossterm::terminal::size().ok()?;
+    (columns > 0).then_some(columns.into())
 }
 
 pub fn with_stdout(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let mut out = BufWriter::with_capacity(256 << 10, stdout().lock());
+    let mut out = BufWriter::with_capacity(STDOUT_BUFFER_BYTES, stdout().lock());
     write(&mut out)?;
     out.flush().context("cannot write the output")
 }

@@ -1,55 +1,28 @@
 //! `emberlog retention`.
 
-pub mod print;
-
 use std::ffi::OsString;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context as _, Result};
-use print::{level, write_json, write_text};
 
 use super::Context;
 use super::console::{self, ProgressLine};
 use super::output::Selection;
+use super::server_args::ServerArgs;
 use crate::report::Format;
-use crate::retention::{self, Mode, Plan, Servers, Settings, Verdict, Version, keys};
-use crate::spark_conf::{Conf, Origin};
+use crate::report::retention::{PlanReport, level};
+use crate::retention::{self, Health, Mode, Plan, Servers, Settings, Verdict, keys};
+use crate::spark_conf::Origin;
 use crate::table;
 use crate::threads::lock;
 use crate::units::{self, Unit, count};
 
-/// The History Server whose settings are meant.
-#[derive(clap::Args)]
-pub struct ServerArgs {
-    /// The server's settings [default: spark-history-server.conf, else spark-defaults.conf, under SPARK_CONF_DIR or
-    /// SPARK_HOME]
-    #[arg(long, value_name = "FILE")]
-    properties_file: Option<PathBuf>,
-    /// A setting, which overrides the file and SPARK_HISTORY_OPTS
-    #[arg(long, value_name = "KEY=VALUE")]
-    conf: Vec<String>,
-    /// The server's release, from 3.3 to 4.3
-    #[arg(long, value_name = "VERSION")]
-    pub spark_version: Option<Version>,
-}
-
-impl ServerArgs {
-    /// `flags` are options that stand for a key: the option, the key, and the value if it was given.
-    pub fn conf(&self, flags: &[(&'static str, &str, &Option<String>)]) -> Result<Conf> {
-        let mut conf = Conf::of_history_server(self.properties_file.as_deref())?;
-        self.conf
-            .iter()
-            .try_for_each(|assignment| conf.assign(assignment, Origin::Typed("--conf")))?;
-        for (flag, key, value) in flags {
-            value
-                .iter()
-                .for_each(|value| conf.set(key, value, Origin::Typed(flag)));
-        }
-        Ok(conf)
-    }
-}
+/// The years 1974 to 6429. A bare number outside them is more likely seconds, a year, or a date
+/// without dashes.
+const PLAUSIBLE_MILLIS: Range<i64> = 1 << 37..1 << 47;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 enum PlanFormat {
@@ -77,13 +50,22 @@ enum Trouble {
     Headroom,
 }
 
+impl Trouble {
+    fn is_in(self, health: &Health) -> bool {
+        match self {
+            Self::Backlog => health.has_backlog(),
+            Self::Headroom => health.is_short_of_room(),
+        }
+    }
+}
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Log directories [default: spark.history.fs.logDirectory]
     #[arg(value_name = "DIR")]
     directories: Vec<OsString>,
     #[command(flatten)]
-    settings: ServerArgs,
+    history_server: ServerArgs,
     /// Overrides spark.history.fs.cleaner.maxAge, such as 7d; a bare number is seconds
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     max_age: Option<String>,
@@ -119,113 +101,113 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     let plan = Arc::new(plan(context, &args)?);
     // The process is about to end, which frees a million names faster than taking them apart would.
     std::mem::forget(plan.clone());
-    plan.inventory
-        .problems
-        .iter()
-        .for_each(|problem| context.warn(problem));
+    for problem in &plan.inventory.problems {
+        context.warn(problem);
+    }
     let health = plan.health();
-    let notes = plan.notes(&health);
-    let is_met = |trouble: &Trouble| match trouble {
-        Trouble::Backlog => health.has_backlog(),
-        Trouble::Headroom => health.is_short_of_room(),
-    };
-    if args.fail_on.iter().any(is_met) {
+    if args.fail_on.iter().any(|trouble| trouble.is_in(&health)) {
         context.fail();
     }
+    let notes = plan.notes(&health);
     if args.format != PlanFormat::Table {
-        notes
-            .iter()
-            .for_each(|note| console::say(level(note), &note.text));
+        for note in &notes {
+            console::say(level(note), &note.text);
+        }
     }
-    args.selection.print(
-        context,
-        &table::retention::table(&plan),
-        |report, out| match args.format {
-            PlanFormat::Table => write_text(&plan, &health, &notes, report, args.all, out),
-            PlanFormat::Json => write_json(&plan, &health, &notes, report, out),
-            PlanFormat::Csv => report.write(Format::Csv, out),
-            PlanFormat::Paths0 => {
-                let mut doomed = report
-                    .rows
-                    .iter()
-                    .filter(|row| plan.verdict(**row) == Verdict::Delete);
-                doomed.try_for_each(|row| {
-                    out.write_all(&[&*plan.inventory.raw_path(plan.entry(*row)), b"\0"].concat())
-                })
-            }
-        },
-    )
+    let table = table::retention::table(&plan);
+    args.selection.print(context, &table, |entries, out| {
+        let report = PlanReport {
+            plan: &plan,
+            health: &health,
+            notes: &notes,
+            entries,
+        };
+        match args.format {
+            PlanFormat::Table => report.write_text(args.all, out),
+            PlanFormat::Json => report.write_json(out),
+            PlanFormat::Csv => entries.write(Format::Csv, out),
+            PlanFormat::Paths0 => write_paths_to_delete(&plan, entries.rows, out),
+        }
+    })
+}
+
+fn write_paths_to_delete(plan: &Plan, rows: &[u32], out: &mut dyn Write) -> io::Result<()> {
+    for &row in rows {
+        if plan.verdict(row) == Verdict::Delete {
+            out.write_all(&plan.inventory.raw_path(plan.entry(row)))?;
+            out.write_all(b"\0")?;
+        }
+    }
+    Ok(())
 }
 
 fn plan(context: &Context, args: &Args) -> Result<Plan> {
-    let conf = args.settings.conf(&[
-        ("--max-age", keys::MAX_AGE, &args.max_age),
-        ("--max-num", keys::MAX_NUM, &args.max_num),
-    ])?;
-    let mode = args.server.map(|server| match server {
-        Server::Running => Mode::Running,
-        Server::Restarted => Mode::Restarted,
-    });
-    let mut settings = Settings::resolve(
-        conf,
-        Servers {
-            version: args.settings.spark_version,
-            mode,
-        },
-    )?;
-    settings.max_items = args.max_items.unwrap_or(settings.max_items);
-    let now = args
-        .now
-        .as_deref()
-        .map_or(Ok(units::now()), |now| moment(now, context))?;
-    if let Some(file) = &args.listing {
-        let inventory = read(file)
-            .map_err(Into::into)
-            .and_then(|bytes| {
-                retention::read_listing(&bytes, &args.directories, &settings, &context.zone)
-            })
-            .with_context(|| format!("cannot read the listing {}", file.display()))?;
-        return Ok(Plan::new(&Arc::new(inventory), &settings, now));
+    let settings = settings(args)?;
+    let now = match &args.now {
+        Some(text) => parse_moment(text, context)?,
+        None => units::now(),
+    };
+    let Some(file) = &args.listing else {
+        return scan(&args.directories, &settings, now);
+    };
+    let cannot_read = || format!("cannot read the listing {}", file.display());
+    let listing = read_file_or_stdin(file).with_context(cannot_read)?;
+    let inventory = retention::read_listing(&listing, &args.directories, &settings, &context.zone)
+        .with_context(cannot_read)?;
+    Ok(Plan::new(&Arc::new(inventory), &settings, now))
+}
+
+fn settings(args: &Args) -> Result<Settings> {
+    let mut conf = args.history_server.conf()?;
+    if let Some(max_age) = &args.max_age {
+        conf.set(keys::MAX_AGE, max_age, Origin::Typed("--max-age"));
     }
+    if let Some(max_num) = &args.max_num {
+        conf.set(keys::MAX_NUM, max_num, Origin::Typed("--max-num"));
+    }
+    let servers = Servers {
+        version: args.history_server.spark_version,
+        mode: args.server.map(|server| match server {
+            Server::Running => Mode::Running,
+            Server::Restarted => Mode::Restarted,
+        }),
+    };
+    let mut settings = Settings::resolve(conf, servers)?;
+    if let Some(max_items) = args.max_items {
+        settings.max_items = max_items;
+    }
+    Ok(settings)
+}
+
+fn scan(directories: &[OsString], settings: &Settings, now: i64) -> Result<Plan> {
+    let places = retention::places(directories, settings)?;
     let line = Mutex::new(ProgressLine::new());
-    let plan = retention::scan(
-        &retention::places(&args.directories, &settings)?,
-        &settings,
-        now,
-        &|watch| {
-            let mut line = lock(&line);
-            line.update(|| {
-                format!(
-                    "listed {}, read {}",
-                    count(watch.listed as i64),
-                    count(watch.read as i64)
-                )
-            });
-            true
-        },
-    );
-    plan?.context("the scan was cancelled")
+    let plan = retention::scan(&places, settings, now, &|progress| {
+        lock(&line).update(|| {
+            let listed = count(progress.listed as i64);
+            let read = count(progress.read as i64);
+            format!("listed {listed}, read {read}")
+        });
+        true
+    })?;
+    plan.context("the scan was cancelled")
 }
 
-fn moment(text: &str, context: &Context) -> Result<i64> {
-    // A smaller number is more likely seconds, a year or a date without dashes than a moment before 1974.
-    let is_plausible =
-        |millis: &i64| text.parse::<i64>().is_err() || (1 << 37..1 << 47).contains(millis);
-    Unit::Time
-        .parse(text, &context.zone)
-        .filter(is_plausible)
-        .with_context(|| {
-            format!(
-                "--now is {text:?}; it takes {}, or milliseconds since 1970",
-                Unit::Time.examples()
-            )
-        })
+fn parse_moment(text: &str, context: &Context) -> Result<i64> {
+    let is_number = text.parse::<i64>().is_ok();
+    let moment = Unit::Time.parse(text, &context.zone);
+    let moment = moment.filter(|millis| !is_number || PLAUSIBLE_MILLIS.contains(millis));
+    moment.with_context(|| {
+        let examples = Unit::Time.examples();
+        format!("--now is {text:?}; it takes {examples}, or milliseconds since 1970")
+    })
 }
 
-fn read(file: &Path) -> io::Result<Vec<u8>> {
+fn read_file_or_stdin(file: &Path) -> io::Result<Vec<u8>> {
     if file != "-" {
         return std::fs::read(file);
     }
     let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+    io::stdin().read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

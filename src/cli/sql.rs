@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Context;
-use super::listing::Plain;
+use super::one_log::OneLog;
 use super::output::with_stdout;
 use crate::analysis::plan::{MeasuredPlan, PlanVersion, read_details};
 use crate::table::{TableName, plan};
@@ -14,7 +14,7 @@ use crate::text;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    plain: Plain,
+    log: OneLog,
     /// Show this execution's plan, an operator on each row
     #[arg(long, value_name = "N")]
     id: Option<i64>,
@@ -29,37 +29,32 @@ pub struct Args {
     text: bool,
 }
 
-pub fn run(
-    context: &Context,
-    Args {
-        plain,
-        id,
-        metrics,
-        initial,
-        text,
-    }: Args,
-) -> Result<()> {
-    let version = if initial {
+pub fn run(context: &Context, args: Args) -> Result<()> {
+    let snapshot = args.log.load(context)?;
+    let output = &args.log.output;
+    let Some(id) = args.id else {
+        return output.print(context, &TableName::Sql.of(&snapshot));
+    };
+    let version = if args.initial {
         PlanVersion::First
     } else {
         PlanVersion::Latest
     };
-    if let (Some(id), true) = (id, text) {
-        let details = read_details(&*context.load(&plain.source)?, id, version)?;
-        return with_stdout(|out| Ok(writeln!(out, "{}", text::block(details.text.trim_end()))?));
+    if args.text {
+        let details = read_details(&snapshot, id, version)?;
+        let plan_text = text::block(details.text.trim_end());
+        return with_stdout(|out| Ok(writeln!(out, "{plan_text}")?));
     }
-    plain.print(context, |snapshot| {
-        Ok(match id {
-            None => TableName::Sql.of(snapshot),
-            Some(id) if initial => plan::outline(read_details(snapshot, id, version)?),
-            Some(id) if metrics => {
-                plan::metrics(&Arc::new(MeasuredPlan::read(snapshot, id)?), None)
-            }
-            Some(id) => plan::operators(
-                &Arc::new(MeasuredPlan::read(snapshot, id)?),
-                |_| false,
-                None,
-            ),
-        })
-    })
+    // Only the latest plan has metrics.
+    if args.initial {
+        let details = read_details(&snapshot, id, version)?;
+        return output.print(context, &plan::outline(details));
+    }
+    let measured = Arc::new(MeasuredPlan::read(&snapshot, id)?);
+    let table = if args.metrics {
+        plan::metrics(&measured, None)
+    } else {
+        plan::operators(&measured, |_| false, None)
+    };
+    output.print(context, &table)
 }

@@ -3,14 +3,16 @@
 use anyhow::{Result, ensure};
 
 use super::Context;
-use super::listing::Plain;
+use super::one_log::OneLog;
+use crate::model::Application;
 use crate::table::{TableName, streams};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    plain: Plain,
-    /// Show the batches of this query, given by its number in the list, its name, its id or its run id
+    log: OneLog,
+    /// Show the batches of this query, given by its number in the list, its name, its id or
+    /// its run id
     #[arg(long, value_name = "QUERY")]
     id: Option<String>,
     /// Show the batches of every query
@@ -21,36 +23,27 @@ pub struct Args {
     state: bool,
 }
 
-pub fn run(
-    context: &Context,
-    Args {
-        plain,
-        id,
-        batches,
-        state,
-    }: Args,
-) -> Result<()> {
-    plain.print(context, |snapshot| {
-        let app = &snapshot.app;
-        let is_wanted = |place: &usize| {
-            let stream = &app.streams[*place];
-            id.as_ref().is_none_or(|id| {
-                *id == place.to_string()
-                    || [stream.title(), stream.id, stream.run_id]
-                        .iter()
-                        .any(|name| app.text(*name) == id)
-            })
-        };
-        let places: Vec<_> = (0..app.streams.len()).filter(is_wanted).collect();
-        ensure!(
-            id.is_none() || !places.is_empty(),
-            "there is no streaming query {}",
-            id.unwrap_or_default()
-        );
-        Ok(match (state, batches || id.is_some()) {
-            (true, _) => streams::state_metrics(snapshot, &places),
-            (_, true) => streams::batches(snapshot, &places),
-            _ => TableName::Streams.of(snapshot),
-        })
-    })
+pub fn run(context: &Context, args: Args) -> Result<()> {
+    let snapshot = args.log.load(context)?;
+    let app = &snapshot.app;
+    let mut indexes: Vec<_> = (0..app.streams.len()).collect();
+    if let Some(query) = &args.id {
+        indexes.retain(|index| is_named(app, *index, query));
+        ensure!(!indexes.is_empty(), "there is no streaming query {query}");
+    }
+    let table = if args.state {
+        streams::state_metrics(&snapshot, &indexes)
+    } else if args.batches || args.id.is_some() {
+        streams::batches(&snapshot, &indexes)
+    } else {
+        TableName::Streams.of(&snapshot)
+    };
+    args.log.output.print(context, &table)
+}
+
+/// Whether `query` is the number, name, id or run id of the stream at `index`.
+fn is_named(app: &Application, index: usize, query: &str) -> bool {
+    let stream = &app.streams[index];
+    let names = [stream.title(), stream.id, stream.run_id];
+    query == index.to_string() || names.iter().any(|name| app.text(*name) == query)
 }

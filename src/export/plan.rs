@@ -62,7 +62,8 @@ pub fn plan(listings: Vec<Listing>, ledger: &Ledger, reveal: bool) -> Plan {
             Group::Remnant { .. } => remnants.push(work),
         }
     }
-    // Logs that will change again get parts of their own, and an older part is rewritten about once.
+    // Logs that will change again get parts of their own. The logs of an older part come together,
+    // so that it is rewritten about once.
     runs.sort_by_key(|(earlier_part, work)| (work.is_unfinished(), *earlier_part));
     Plan {
         runs: runs.into_iter().map(|(_, work)| work).collect(),

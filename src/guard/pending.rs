@@ -46,7 +46,8 @@ impl Directory {
                 }
             }
         };
-        // The lock tells `remove_abandoned` that the writer is alive. Without locks it removes nothing.
+        // The lock tells `remove_abandoned` that the writer is alive. On a file system without
+        // locks it removes nothing.
         let _ = pending.file.try_lock();
         Ok(pending)
     }

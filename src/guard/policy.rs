@@ -1,10 +1,10 @@
 //! Knows where the logs are, and decides where files may go.
 //!
-//! | A directory that                                | New files | New folders, and files in those |
-//! |-------------------------------------------------|-----------|---------------------------------|
-//! | is a source                                     | no        | no                              |
-//! | is configured for logs, or has only logs (2+)   | no        | no                              |
-//! | holds a log that is a source, or has only a log | no        | yes                             |
+//! | A directory that                              | New files | New folders |
+//! |-----------------------------------------------|-----------|-------------|
+//! | is a source                                   | no        | no          |
+//! | is configured for logs, or is full of them    | no        | no          |
+//! | holds a log that is a source, or only one log | no        | yes         |
 //!
 //! The last row lets `export LOG --to out` work in a folder that a log was downloaded to. A History
 //! Server passes over such a subfolder.

@@ -14,27 +14,28 @@ impl Formatter for TerminalSafe {
     fn write_string_fragment<W: ?Sized + Write>(
         &mut self,
         out: &mut W,
-        mut fragment: &str,
+        fragment: &str,
     ) -> io::Result<()> {
-        if fragment.bytes().any(|byte| byte >= 0x7f) {
-            while let Some((at, c)) = fragment.char_indices().find(|(_, c)| text::is_unsafe(*c)) {
-                write!(out, "{}\\u{:04x}", &fragment[..at], u32::from(c))?;
-                fragment = &fragment[at + c.len_utf8()..];
+        let mut rest = fragment;
+        // serde_json has already taken out the control characters below 0x20.
+        if rest.bytes().any(|byte| byte >= 0x7f) {
+            while let Some((offset, c)) = rest.char_indices().find(|(_, c)| text::is_unsafe(*c)) {
+                write!(out, "{}\\u{:04x}", &rest[..offset], u32::from(c))?;
+                rest = &rest[offset + c.len_utf8()..];
             }
         }
-        out.write_all(fragment.as_bytes())
+        out.write_all(rest.as_bytes())
     }
 }
 
-pub fn value(out: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) {
+fn write_value(out: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) {
+    let mut serializer = serde_json::Serializer::with_formatter(out, TerminalSafe);
     value
-        .serialize(&mut serde_json::Serializer::with_formatter(
-            out,
-            TerminalSafe,
-        ))
+        .serialize(&mut serializer)
         .expect("values have string keys");
 }
 
+/// An object that is being written.
 pub struct Object<'a> {
     out: &'a mut Vec<u8>,
     is_empty: bool,
@@ -50,22 +51,24 @@ impl Object<'_> {
         out.push(b'}');
     }
 
+    /// Writes a key, and returns the place for its value.
     fn key(&mut self, key: &str) -> &mut Vec<u8> {
-        if !std::mem::take(&mut self.is_empty) {
+        if !self.is_empty {
             self.out.push(b',');
         }
-        value(self.out, key);
+        self.is_empty = false;
+        write_value(self.out, key);
         self.out.push(b':');
         self.out
     }
 
     pub fn field(&mut self, key: &str, content: impl Serialize) -> &mut Self {
-        value(self.key(key), &content);
+        write_value(self.key(key), &content);
         self
     }
 
     /// Leaves the key out where there is no value.
-    pub fn some(&mut self, key: &str, content: Option<impl Serialize>) -> &mut Self {
+    pub fn optional(&mut self, key: &str, content: Option<impl Serialize>) -> &mut Self {
         match content {
             Some(content) => self.field(key, content),
             None => self,
@@ -77,6 +80,7 @@ impl Object<'_> {
         self
     }
 
+    /// An array with an object for each item.
     pub fn objects<T>(
         &mut self,
         key: &str,
@@ -84,8 +88,10 @@ impl Object<'_> {
         mut fill: impl FnMut(&mut Object, T),
     ) -> &mut Self {
         self.key(key).push(b'[');
-        for (place, item) in items.into_iter().enumerate() {
-            self.out.extend((place > 0).then_some(b','));
+        for (index, item) in items.into_iter().enumerate() {
+            if index > 0 {
+                self.out.push(b',');
+            }
             Object::write(self.out, |object| fill(object, item));
         }
         self.out.push(b']');
@@ -107,31 +113,36 @@ pub fn write_array<T>(
     items: impl IntoIterator<Item = T>,
     fill: impl FnMut(&mut Object, T),
 ) -> io::Result<()> {
-    write_items(out, false, true, items, fill)
+    let mut array = Array::default();
+    array.write_items(out, items, fill)?;
+    array.close(out)
 }
 
-/// Some items of an array. `is_begun` says that others came before them, and `closes` that none follow.
-pub fn write_items<T>(
-    out: &mut dyn Write,
-    mut is_begun: bool,
-    closes: bool,
-    items: impl IntoIterator<Item = T>,
-    mut fill: impl FnMut(&mut Object, T),
-) -> io::Result<()> {
-    let mut line = Vec::new();
-    for item in items {
-        line.clear();
-        line.extend(if std::mem::replace(&mut is_begun, true) {
-            b",\n"
-        } else {
-            b"[\n"
-        });
-        Object::write(&mut line, |object| fill(object, item));
-        out.write_all(&line)?;
+/// An array that is written a few items at a time, with one object on each line.
+#[derive(Default)]
+pub(super) struct Array {
+    pub has_items: bool,
+}
+
+impl Array {
+    pub fn write_items<T>(
+        &mut self,
+        out: &mut dyn Write,
+        items: impl IntoIterator<Item = T>,
+        mut fill: impl FnMut(&mut Object, T),
+    ) -> io::Result<()> {
+        let mut line = Vec::new();
+        for item in items {
+            line.clear();
+            line.extend(if self.has_items { b",\n" } else { b"[\n" });
+            self.has_items = true;
+            Object::write(&mut line, |object| fill(object, item));
+            out.write_all(&line)?;
+        }
+        Ok(())
     }
-    match (closes, is_begun) {
-        (true, true) => out.write_all(b"\n]\n"),
-        (true, false) => out.write_all(b"[]\n"),
-        (false, _) => Ok(()),
+
+    pub fn close(self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(if self.has_items { b"\n]\n" } else { b"[]\n" })
     }
 }

@@ -1,5 +1,6 @@
 //! Any table in any format.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use super::json::{self, Object};
@@ -15,8 +16,10 @@ pub enum Format {
     Csv,
 }
 
+/// Spaces between two columns of text.
 const GAP: usize = 2;
 
+/// Some rows of a table, and how to print them.
 pub struct Report<'a> {
     pub table: &'a Table,
     pub rows: &'a [u32],
@@ -31,9 +34,25 @@ pub struct Report<'a> {
 /// Where some rows stand in a table that is printed a part at a time.
 #[derive(Clone, Copy, Default)]
 pub struct Part {
+    /// The headings have been printed.
     pub is_later: bool,
     pub is_last: bool,
     pub rows_before: usize,
+}
+
+impl Part {
+    /// The only part of its table.
+    pub const WHOLE: Self = Self {
+        is_later: false,
+        is_last: true,
+        rows_before: 0,
+    };
+}
+
+/// A column of the table, and its name in JSON and CSV.
+struct KeyedColumn {
+    index: usize,
+    key: String,
 }
 
 impl<'a> Report<'a> {
@@ -44,10 +63,7 @@ impl<'a> Report<'a> {
             columns: None,
             zone,
             width: None,
-            part: Part {
-                is_last: true,
-                ..Part::default()
-            },
+            part: Part::WHOLE,
         }
     }
 
@@ -55,13 +71,7 @@ impl<'a> Report<'a> {
         match format {
             Format::Table => self.write_text(out),
             Format::Csv => self.write_csv(out),
-            Format::Json => json::write_items(
-                out,
-                self.part.rows_before > 0,
-                self.part.is_last,
-                self.rows.iter().copied(),
-                self.json_fields(),
-            ),
+            Format::Json => self.write_json(out),
         }
     }
 
@@ -71,46 +81,20 @@ impl<'a> Report<'a> {
             (Format::Csv, _) => self.write_csv(out),
             (Format::Json, None) => writeln!(out, "null"),
             (Format::Json, Some(&row)) => {
-                json::write_object(out, |object| self.json_fields()(object, row))
+                let fields = self.json_fields();
+                json::write_object(out, |object| fields(object, row))
             }
             (Format::Table, None) => Ok(()),
-            (Format::Table, Some(&row)) => {
-                let columns = self.columns.clone().unwrap_or_else(|| {
-                    Fit::new(self.table, self.zone).columns(self.table, Rank::Low)
-                });
-                let heading = |column: usize| self.table.columns[column].heading(self.zone);
-                let width = columns
-                    .iter()
-                    .map(|column| heading(*column).len())
-                    .max()
-                    .unwrap_or(0);
-                columns.into_iter().try_for_each(|column| {
-                    let value = text::block(self.shown(row, column).trim_end())
-                        .replace('\n', &format!("\n{:width$}  ", ""));
-                    let line = format!("{:width$}  {value}", heading(column));
-                    writeln!(out, "{}", line.trim_end())
-                })
-            }
+            (Format::Table, Some(&row)) => self.write_text_record(row, out),
         }
     }
 
-    fn keyed_columns(&self) -> Vec<(usize, String)> {
-        let columns = self
-            .columns
-            .clone()
-            .unwrap_or_else(|| (0..self.table.columns.len()).collect());
-        columns
-            .into_iter()
-            .map(|column| (column, self.table.columns[column].key()))
-            .collect()
-    }
-
-    /// Writes a row's cells into a JSON object.
+    /// A function that writes a row's cells into a JSON object.
     pub fn json_fields(&self) -> impl Fn(&mut Object, u32) {
         let columns = self.keyed_columns();
         move |object, row| {
-            for (column, key) in &columns {
-                match self.table.cell(row, *column) {
+            for KeyedColumn { index, key } in &columns {
+                match self.table.cell(row, *index) {
                     Cell::Empty => object.field(key, ()),
                     Cell::Number(number) | Cell::Amount(number, _) => object.field(key, number),
                     Cell::Decimal(number) => object.field(key, number),
@@ -123,94 +107,156 @@ impl<'a> Report<'a> {
         }
     }
 
-    fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        // The conversion that the library offers would hide that a pipe was closed.
-        let unwrapped = |error: csv::Error| match error.into_kind() {
-            csv::ErrorKind::Io(error) => error,
-            other => io::Error::other(format!("{other:?}")),
+    fn keyed_columns(&self) -> Vec<KeyedColumn> {
+        let indexes = match &self.columns {
+            Some(chosen) => chosen.clone(),
+            None => (0..self.table.columns.len()).collect(),
         };
-        let (mut csv, columns, mut digits) = (
-            csv::Writer::from_writer(out),
-            self.keyed_columns(),
-            itoa::Buffer::new(),
-        );
+        let with_key = |index: usize| KeyedColumn {
+            index,
+            key: self.table.columns[index].key(),
+        };
+        indexes.into_iter().map(with_key).collect()
+    }
+
+    fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut array = json::Array {
+            has_items: self.part.rows_before > 0,
+        };
+        array.write_items(out, self.rows.iter().copied(), self.json_fields())?;
+        if self.part.is_last {
+            array.close(out)?;
+        }
+        Ok(())
+    }
+
+    fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut csv = csv::Writer::from_writer(out);
+        let columns = self.keyed_columns();
         if !self.part.is_later {
-            csv.write_record(columns.iter().map(|(_, key)| key))
-                .map_err(unwrapped)?;
+            let keys = columns.iter().map(|column| &column.key);
+            csv.write_record(keys).map_err(io_error)?;
         }
         for &row in self.rows {
-            for (column, _) in &columns {
-                match self.table.cell(row, *column) {
-                    Cell::Empty => csv.write_field(""),
-                    Cell::Number(number) | Cell::Amount(number, _) => {
-                        csv.write_field(digits.format(number))
-                    }
-                    Cell::Decimal(number) => csv.write_field(number.to_string()),
-                    Cell::Text(text) => csv.write_field(&*text::spreadsheet_cell(&text)),
-                    Cell::Flag(flag) => csv.write_field(if flag { "true" } else { "false" }),
-                    Cell::State(state) => csv.write_field(state.1),
-                    Cell::Ids(ids) => csv.write_field(&*text::spreadsheet_cell(
-                        &ids.iter().map(i64::to_string).collect::<Vec<_>>().join(" "),
-                    )),
-                }
-                .map_err(unwrapped)?;
+            for column in &columns {
+                write_csv_cell(&mut csv, self.table.cell(row, column.index)).map_err(io_error)?;
             }
-            csv.write_record(None::<&str>).map_err(unwrapped)?;
+            // An empty record ends the one whose fields were just written.
+            csv.write_record(None::<&str>).map_err(io_error)?;
         }
         csv.flush()
     }
 
-    fn shown(&self, row: u32, column: usize) -> std::borrow::Cow<'a, str> {
-        self.table
-            .cell(row, column)
-            .show(self.table.columns[column].kind, self.zone)
+    /// The chosen columns, or else those that are worth showing to a person.
+    fn text_columns(&self, fit: &Fit) -> Vec<usize> {
+        match &self.columns {
+            Some(chosen) => chosen.clone(),
+            None => fit.columns(self.table, Rank::Low),
+        }
     }
 
-    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        let (table, mut fit) = (self.table, Fit::new(self.table, self.zone));
-        let columns = self
-            .columns
-            .clone()
-            .unwrap_or_else(|| fit.columns(table, Rank::Low));
-        fit.measure(table, self.rows.iter().copied(), &columns, self.zone);
-        let room = self.width.filter(|_| self.columns.is_none());
-        let layout = match room {
-            Some(room) => fit.within(table, room, GAP, None),
-            None => columns
-                .into_iter()
-                .map(|column| (column, fit.widths[column]))
-                .collect(),
-        };
-        let mut line = String::new();
-        for row in (!self.part.is_later)
-            .then_some(None)
-            .into_iter()
-            .chain(self.rows.iter().map(Some))
-        {
-            line.clear();
-            for &(column, width) in &layout {
-                let content = row.map_or_else(
-                    || table.columns[column].heading(self.zone).into(),
-                    |row| self.shown(*row, column),
-                );
-                // Only a terminal has an edge. In a pipe a long text is whole, and pushes the rest of its row along.
-                let content = if room.is_some() {
-                    table.columns[column].fit(&content, width)
-                } else {
-                    text::line(&content)
-                };
-                let spare = width.saturating_sub(text::width(&content));
-                let before = if table.columns[column].is_right_aligned() {
-                    spare
-                } else {
-                    0
-                };
-                line.extend(std::iter::repeat_n(' ', before));
-                line.push_str(&content);
-                line.extend(std::iter::repeat_n(' ', spare - before + GAP));
-            }
+    fn heading(&self, column: usize) -> String {
+        self.table.columns[column].heading(self.zone)
+    }
+
+    fn cell_text(&self, row: u32, column: usize) -> Cow<'a, str> {
+        let kind = self.table.columns[column].kind;
+        self.table.cell(row, column).show(kind, self.zone)
+    }
+
+    fn write_text_record(&self, row: u32, out: &mut dyn Write) -> io::Result<()> {
+        let columns = self.text_columns(&Fit::new(self.table, self.zone));
+        let heading_widths = columns.iter().map(|column| self.heading(*column).len());
+        let width = heading_widths.max().unwrap_or(0) + GAP;
+        let indented_break = format!("\n{:width$}", "");
+        for column in columns {
+            let value = self.cell_text(row, column);
+            let value = text::block(value.trim_end()).replace('\n', &indented_break);
+            let line = format!("{:width$}{value}", self.heading(column));
             writeln!(out, "{}", line.trim_end())?;
         }
         Ok(())
+    }
+
+    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let layout = self.text_layout();
+        let mut line = String::new();
+        if !self.part.is_later {
+            self.fill_line(&mut line, &layout, |column| self.heading(column).into());
+            writeln!(out, "{}", line.trim_end())?;
+        }
+        for &row in self.rows {
+            self.fill_line(&mut line, &layout, |column| self.cell_text(row, column));
+            writeln!(out, "{}", line.trim_end())?;
+        }
+        Ok(())
+    }
+
+    /// The width that text is cut to. In a pipe, or in columns that were asked for, a long text
+    /// stays whole and pushes the rest of its row along.
+    fn max_width(&self) -> Option<usize> {
+        match self.columns {
+            Some(_) => None,
+            None => self.width,
+        }
+    }
+
+    /// The index and width of each column to print.
+    fn text_layout(&self) -> Vec<(usize, usize)> {
+        let mut fit = Fit::new(self.table, self.zone);
+        let columns = self.text_columns(&fit);
+        fit.measure(self.table, self.rows.iter().copied(), &columns, self.zone);
+        if let Some(max_width) = self.max_width() {
+            return fit.within(self.table, max_width, GAP, None);
+        }
+        let with_width = |column: usize| (column, fit.widths[column]);
+        columns.into_iter().map(with_width).collect()
+    }
+
+    fn fill_line(
+        &self,
+        line: &mut String,
+        layout: &[(usize, usize)],
+        content_of: impl Fn(usize) -> Cow<'a, str>,
+    ) {
+        line.clear();
+        for &(index, width) in layout {
+            let column = &self.table.columns[index];
+            let content = content_of(index);
+            let content = match self.max_width() {
+                Some(_) => column.fit(&content, width),
+                None => text::line(&content),
+            };
+            let spare = width.saturating_sub(text::width(&content));
+            let before = if column.is_right_aligned() { spare } else { 0 };
+            line.extend(std::iter::repeat_n(' ', before));
+            line.push_str(&content);
+            line.extend(std::iter::repeat_n(' ', spare - before + GAP));
+        }
+    }
+}
+
+fn write_csv_cell(csv: &mut csv::Writer<impl Write>, cell: Cell) -> csv::Result<()> {
+    match cell {
+        Cell::Empty => csv.write_field(""),
+        Cell::Number(number) | Cell::Amount(number, _) => {
+            csv.write_field(itoa::Buffer::new().format(number))
+        }
+        Cell::Decimal(number) => csv.write_field(number.to_string()),
+        Cell::Text(text) => csv.write_field(&*text::spreadsheet_cell(&text)),
+        Cell::Flag(flag) => csv.write_field(if flag { "true" } else { "false" }),
+        Cell::State(state) => csv.write_field(state.1),
+        Cell::Ids(ids) => {
+            let ids: Vec<_> = ids.iter().map(i64::to_string).collect();
+            csv.write_field(&*text::spreadsheet_cell(&ids.join(" ")))
+        }
+    }
+}
+
+/// The conversion that the library offers would hide that a pipe was closed.
+fn io_error(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
     }
 }

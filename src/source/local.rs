@@ -17,19 +17,19 @@ use crate::threads::lock;
 
 pub struct Local;
 
+/// How often a log that is being followed is looked at.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+
 /// The path of a `file:` URL as Hadoop reads it, with no percent-decoding; or the source itself.
 pub fn path(source: &OsStr) -> PathBuf {
-    let url_path = source
-        .to_str()
-        .and_then(|url| url.strip_prefix("file:"))
-        .filter(|path| path.starts_with('/'));
-    let without_host = |path: &'_ str| {
-        path.strip_prefix("//localhost")
-            .or(path.strip_prefix("//"))
-            .unwrap_or(path)
-            .into()
-    };
-    url_path.map_or_else(|| source.into(), without_host)
+    let after_scheme = source.to_str().and_then(|url| url.strip_prefix("file:"));
+    match after_scheme {
+        Some(rest) if rest.starts_with('/') => {
+            let without_host = rest.strip_prefix("//localhost").or(rest.strip_prefix("//"));
+            without_host.unwrap_or(rest).into()
+        }
+        _ => source.into(),
+    }
 }
 
 impl Store for Local {
@@ -48,10 +48,12 @@ impl Store for Local {
                 Ok(link) if link.is_symlink() => follow_link(&entry),
                 other => other,
             };
-            let vanished = metadata
-                .as_ref()
-                .is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
-            if !vanished && !found(entry.file_name(), metadata.map(|metadata| meta(&metadata))) {
+            let meta = match metadata {
+                // The entry has vanished since it was listed.
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                metadata => metadata.map(|metadata| meta(&metadata)),
+            };
+            if !found(entry.file_name(), meta) {
                 break;
             }
         }
@@ -60,13 +62,12 @@ impl Store for Local {
 
     fn open(self: Arc<Self>, path: &Path, _: &Meta, access: Access) -> io::Result<Arc<dyn Blob>> {
         let file = File::open(path)?;
-        if let Some(mapped) = (access == Access::Finished)
-            .then(|| mapped(&file))
-            .flatten()
+        if access == Access::Finished
+            && let Some(mapped) = mapped(&file)
         {
             return Ok(mapped);
         }
-        Ok(Arc::new(Positioned {
+        Ok(Arc::new(FileBlob {
             size: file.metadata()?.len(),
             file: Mutex::new(file),
         }))
@@ -77,15 +78,9 @@ impl Store for Local {
     }
 
     fn address(&self, path: &Path) -> Option<Vec<u8>> {
-        Some(
-            std::path::absolute(path)
-                .ok()?
-                .components()
-                .as_path()
-                .as_os_str()
-                .as_encoded_bytes()
-                .to_vec(),
-        )
+        let absolute = std::path::absolute(path).ok()?;
+        let without_final_slash = absolute.components().as_path();
+        Some(without_final_slash.as_os_str().as_encoded_bytes().to_vec())
     }
 
     fn readers(&self, path: &Path) -> Readers {
@@ -97,7 +92,7 @@ impl Store for Local {
     }
 
     fn poll_interval(&self) -> Option<Duration> {
-        Some(Duration::from_millis(100))
+        Some(POLL_INTERVAL)
     }
 }
 
@@ -110,6 +105,7 @@ fn follow_link(link: &fs::DirEntry) -> io::Result<fs::Metadata> {
     Ok(target)
 }
 
+/// The file mapped into memory, where the system allows that.
 pub(super) fn mapped(file: &File) -> Option<Arc<dyn Blob>> {
     #[cfg(unix)]
     return Some(Arc::new(super::mapping::Mapped::new(file)?));
@@ -123,60 +119,58 @@ fn meta(metadata: &fs::Metadata) -> Meta {
         kind if kind.is_dir() => Kind::Directory,
         _ => Kind::Special,
     };
-    let modified = metadata
-        .modified()
-        .ok()
-        .and_then(|time| jiff::Timestamp::try_from(time).ok());
-    let modified = modified.map(|time| time.as_millisecond());
     Meta {
         kind,
         size: metadata.len(),
-        modified,
-        ..stamps(metadata)
+        modified: modified_millis(metadata),
+        ..platform_meta(metadata)
     }
 }
 
+fn modified_millis(metadata: &fs::Metadata) -> Option<i64> {
+    let time = jiff::Timestamp::try_from(metadata.modified().ok()?).ok()?;
+    Some(time.as_millisecond())
+}
+
 #[cfg(unix)]
-fn stamps(metadata: &fs::Metadata) -> Meta {
+fn platform_meta(metadata: &fs::Metadata) -> Meta {
     use std::os::unix::fs::MetadataExt;
-    let changed = metadata
-        .ctime()
-        .saturating_mul(1000)
-        .saturating_add(metadata.ctime_nsec() / 1_000_000);
-    // A second write within one tick of the file system's clock leaves ctime as it was.
-    let tick = if metadata.ctime_nsec() == 0 {
-        2_000
-    } else {
-        20
-    };
-    let settled = crate::units::now().saturating_sub(changed) > tick;
-    let version = (metadata.ctime() as u64)
-        .wrapping_mul(1_000_000_000)
-        .wrapping_add(metadata.ctime_nsec() as u64);
-    let (owner, identity) = (
-        Some(super::Owner::User(metadata.uid())),
-        Some((metadata.dev(), metadata.ino())),
-    );
     Meta {
-        owner,
-        identity,
-        version: settled.then_some(version),
+        owner: Some(super::Owner::User(metadata.uid())),
+        identity: Some((metadata.dev(), metadata.ino())),
+        version: version(metadata.ctime(), metadata.ctime_nsec()),
         ..Meta::default()
     }
 }
 
 #[cfg(not(unix))]
-fn stamps(_: &fs::Metadata) -> Meta {
+fn platform_meta(_: &fs::Metadata) -> Meta {
     Meta::default()
 }
 
-/// Reads a file up to the size that it had when it was opened, so that a writer cannot keep a reader going.
-struct Positioned {
+/// The time of the last change (ctime) as a version. `None` while that time is within one tick of
+/// the file system's clock, since a second write in that tick would leave it as it is.
+#[cfg(unix)]
+fn version(seconds: i64, nanos: i64) -> Option<u64> {
+    // A time without a fraction suggests a file system that counts in whole seconds, or in twos.
+    let tick_millis = if nanos == 0 { 2_000 } else { 20 };
+    let changed = seconds.saturating_mul(1000);
+    let changed = changed.saturating_add(nanos / 1_000_000);
+    if crate::units::now().saturating_sub(changed) <= tick_millis {
+        return None;
+    }
+    let whole_seconds = (seconds as u64).wrapping_mul(1_000_000_000);
+    Some(whole_seconds.wrapping_add(nanos as u64))
+}
+
+/// Reads a file up to the size that it had when it was opened, so that a writer cannot keep a
+/// reader going.
+struct FileBlob {
     file: Mutex<File>,
     size: u64,
 }
 
-impl Blob for Positioned {
+impl Blob for FileBlob {
     fn read(&self, at: u64, length: usize) -> io::Result<Bytes> {
         read_range(&lock(&self.file), clamp(at, length, self.size))
     }
@@ -199,6 +193,7 @@ pub(super) fn read_range(mut file: &File, range: std::ops::Range<u64>) -> io::Re
     file.seek(SeekFrom::Start(range.start))?;
     match file.read_exact(&mut bytes) {
         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(shrank()),
-        read => read.map(|()| bytes.into()),
+        Err(error) => Err(error),
+        Ok(()) => Ok(bytes.into()),
     }
 }

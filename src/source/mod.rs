@@ -62,7 +62,8 @@ pub trait Store: Send + Sync {
         false
     }
 
-    /// How often to look for growth. `None` where there is none, or it shows only after [`Store::reload`].
+    /// How often to look for growth. `None` where there is none, or it shows only after
+    /// [`Store::reload`].
     fn poll_interval(&self) -> Option<Duration> {
         None
     }
@@ -98,7 +99,7 @@ pub trait Store: Send + Sync {
         self.archive().map_or(Readers::Private, Node::readers)
     }
 
-    /// The archives and compression layers around this tree.
+    /// How many archives and compression layers are around this tree.
     fn depth(&self) -> u8 {
         0
     }
@@ -128,11 +129,13 @@ pub enum Kind {
 pub struct Meta {
     pub kind: Kind,
     pub size: u64,
+    /// In milliseconds since the epoch.
     pub modified: Option<i64>,
     pub owner: Option<Owner>,
     /// The same under each name of a file: its device and inode.
     pub identity: Option<(u64, u64)>,
-    /// Differs after any write, even one that keeps size and mtime. `None` when a write might go unnoticed.
+    /// Differs after any write, even one that keeps size and mtime. `None` when a write might
+    /// go unnoticed.
     pub version: Option<u64>,
 }
 
@@ -185,6 +188,7 @@ impl Node {
         .refreshed()
     }
 
+    /// The start of an error message.
     fn cannot(&self, verb: &str) -> String {
         format!("cannot {verb} {}", self.show())
     }
@@ -216,11 +220,11 @@ impl Node {
     }
 
     pub fn parent(&self) -> Result<Self> {
-        let parent = self
-            .path
-            .parent()
-            .filter(|parent| !parent.as_os_str().is_empty());
-        Self::new(self.store.clone(), parent.unwrap_or(Path::new(".")).into())
+        let parent = match self.path.parent() {
+            Some(parent) if !parent.as_os_str().is_empty() => parent,
+            _ => Path::new("."),
+        };
+        Self::new(self.store.clone(), parent.into())
     }
 
     /// See [`Store::list`].
@@ -290,28 +294,23 @@ impl Node {
         self.store.is_history_server()
     }
 
-    /// What the root of a History Server lists, each with the directory that its download unpacks to.
+    /// What the root of a History Server lists, each with the directory that its download unpacks
+    /// to. `None` for any other node.
     pub fn attempts(&self) -> Result<Option<Vec<(Self, Attempt)>>> {
-        let attempts = self
-            .store
-            .attempts(&self.path)
-            .transpose()
-            .with_context(|| self.cannot("list"))?;
-        let with_node = |attempt: Attempt| {
+        let Some(attempts) = self.store.attempts(&self.path) else {
+            return Ok(None);
+        };
+        let mut listed = Vec::new();
+        for attempt in attempts.with_context(|| self.cannot("list"))? {
+            let name = Attempt::name_of(&attempt.id, attempt.attempt.as_deref());
             let meta = Meta {
                 kind: Kind::Directory,
                 modified: attempt.updated,
                 ..Meta::default()
             };
-            (
-                self.child(
-                    Attempt::name_of(&attempt.id, attempt.attempt.as_deref()).as_ref(),
-                    meta,
-                ),
-                attempt,
-            )
-        };
-        Ok(attempts.map(|attempts| attempts.into_iter().map(with_node).collect()))
+            listed.push((self.child(name.as_ref(), meta), attempt));
+        }
+        Ok(Some(listed))
     }
 
     /// See [`Store::readers`].

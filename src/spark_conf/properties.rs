@@ -15,25 +15,25 @@ pub fn default_file() -> Option<PathBuf> {
         .find(|file| file.is_file())
 }
 
-pub(super) fn conf_directory() -> Option<PathBuf> {
-    let variable = |name| {
-        std::env::var_os(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
+pub fn conf_directory() -> Option<PathBuf> {
+    let path_in = |variable| {
+        let value = std::env::var_os(variable)?;
+        (!value.is_empty()).then(|| PathBuf::from(value))
     };
-    variable("SPARK_CONF_DIR").or_else(|| Some(variable("SPARK_HOME")?.join("conf")))
+    path_in("SPARK_CONF_DIR").or_else(|| Some(path_in("SPARK_HOME")?.join("conf")))
 }
 
 pub struct Properties {
     /// Trimmed, as Spark trims them.
     pub values: BTreeMap<String, String>,
-    /// The encoding that a byte-order mark named. Spark knows no such mark.
-    pub marked: Option<&'static str>,
+    /// The encoding that a mark at the start of the file named. Spark knows no such mark.
+    pub byte_order_mark: Option<&'static Encoding>,
 }
 
 pub fn read_properties(file: &Path) -> Result<Properties> {
     let cannot_read = || format!("cannot read {}", file.display());
     let bytes = std::fs::read(file).with_context(cannot_read)?;
+    // A byte-order mark overrides UTF-8 here.
     let (text, ..) = UTF_8.decode(&bytes);
     ensure!(
         !text.contains('\0'),
@@ -42,10 +42,12 @@ pub fn read_properties(file: &Path) -> Result<Properties> {
     );
     let mut values = BTreeMap::new();
     java_properties::PropertiesIter::new_with_encoding(text.as_bytes(), UTF_8)
-        .read_into(|key, value| drop(values.insert(key, value.trim().to_owned())))
+        .read_into(|key, value| {
+            values.insert(key, value.trim().to_owned());
+        })
         .with_context(cannot_read)?;
     Ok(Properties {
         values,
-        marked: Encoding::for_bom(&bytes).map(|(encoding, _)| encoding.name()),
+        byte_order_mark: Encoding::for_bom(&bytes).map(|(encoding, _)| encoding),
     })
 }

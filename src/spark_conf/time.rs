@@ -1,16 +1,20 @@
 //! Spark's time strings.
 
 /// What [`seconds`] takes, for error messages.
-pub const TIME_FORMS: &str = "one whole number and an optional unit (us, ms, s, m, min, h or d), such as 7d or 36h; a bare number is seconds";
+pub const TIME_FORMS: &str = "one whole number and an optional unit (us, ms, s, m, min, h or d), \
+    such as 7d or 36h; a bare number is seconds";
 
-/// Reads `7d` or `90` as Spark does: one integer, seconds unless it has a unit, cut down to whole seconds.
+/// Reads `7d` or `90` as Spark does: one integer, in seconds unless it has a unit. The result is
+/// cut down to whole seconds.
 pub fn seconds(text: &str) -> Option<i64> {
     let text = text.trim().to_ascii_lowercase();
-    let (number, unit) = text.split_at(
-        text.find(|c: char| c.is_ascii_lowercase())
-            .unwrap_or(text.len()),
-    );
-    let number: i64 = number.parse().ok().filter(|_| !number.starts_with('+'))?;
+    let unit_start = text.find(|c: char| c.is_ascii_lowercase());
+    let (number, unit) = text.split_at(unit_start.unwrap_or(text.len()));
+    // Rust would take a plus sign, but Spark does not.
+    if number.starts_with('+') {
+        return None;
+    }
+    let number: i64 = number.parse().ok()?;
     Some(match unit {
         "us" => number / 1_000_000,
         "ms" => number / 1_000,

@@ -1,57 +1,54 @@
 //! `environment`.
 
-use super::Object;
-use crate::model::Application;
-use crate::model::Pairs;
+use std::io::Write;
 
-pub fn fill(object: &mut Object, app: &Application) {
+use anyhow::Result;
+
+use crate::model::{Application, ResourceProfile};
+use crate::report::json::{Object, write_object};
+
+pub fn write(app: &Application, out: &mut dyn Write) -> Result<()> {
+    Ok(write_object(out, |object| fill(object, app))?)
+}
+
+fn fill(object: &mut Object, app: &Application) {
     let environment = &app.environment;
     object.object("runtime", |runtime| {
-        for (key, name) in [
-            ("javaVersion", "Java Version"),
-            ("javaHome", "Java Home"),
-            ("scalaVersion", "Scala Version"),
-        ] {
-            runtime.some(key, environment.jvm.get(name));
+        runtime
+            .optional("javaVersion", environment.jvm.get("Java Version"))
+            .optional("javaHome", environment.jvm.get("Java Home"))
+            .optional("scalaVersion", environment.jvm.get("Scala Version"));
+    });
+    let profiles = app.resource_profiles.values();
+    object
+        .field("sparkProperties", &environment.spark.0)
+        .field("hadoopProperties", &environment.hadoop.0)
+        .field("systemProperties", &environment.system.0)
+        .field("metricsProperties", &environment.metrics.0)
+        .field("classpathEntries", &environment.classpath.0)
+        .objects("resourceProfiles", profiles, fill_profile);
+}
+
+fn fill_profile(object: &mut Object, profile: &ResourceProfile) {
+    object.field("id", profile.id);
+    object.object("executorResources", |requests| {
+        for (key, request) in profile.executor.iter() {
+            requests.object(key, |object| {
+                object
+                    .field("resourceName", &request.name)
+                    .field("amount", request.amount as i64)
+                    .optional("discoveryScript", request.discovery_script.as_ref())
+                    .optional("vendor", request.vendor.as_ref());
+            });
         }
     });
-    let sections: [(&str, &Pairs); 5] = [
-        ("sparkProperties", &environment.spark),
-        ("hadoopProperties", &environment.hadoop),
-        ("systemProperties", &environment.system),
-        ("metricsProperties", &environment.metrics),
-        ("classpathEntries", &environment.classpath),
-    ];
-    for (key, pairs) in sections {
-        object.field(key, &pairs.0);
-    }
-    object.objects(
-        "resourceProfiles",
-        app.resource_profiles.values(),
-        |object, profile| {
-            object
-                .field("id", profile.id)
-                .object("executorResources", |requests| {
-                    for (key, request) in profile.executor.iter() {
-                        requests.object(key, |object| {
-                            object
-                                .field("resourceName", &request.name)
-                                .field("amount", request.amount as i64);
-                            object
-                                .some("discoveryScript", request.discovery_script.as_ref())
-                                .some("vendor", request.vendor.as_ref());
-                        });
-                    }
-                });
-            object.object("taskResources", |requests| {
-                for (key, request) in profile.task.iter() {
-                    requests.object(key, |object| {
-                        object
-                            .field("resourceName", &request.name)
-                            .field("amount", request.amount);
-                    });
-                }
+    object.object("taskResources", |requests| {
+        for (key, request) in profile.task.iter() {
+            requests.object(key, |object| {
+                object
+                    .field("resourceName", &request.name)
+                    .field("amount", request.amount);
             });
-        },
-    );
+        }
+    });
 }

@@ -1,43 +1,47 @@
 //! `executors` and `allexecutors`.
 
-use super::{Object, date, peaks};
+use std::io::Write;
+
+use anyhow::Result;
+
+use super::common::{date, peaks};
 use crate::event::{DRIVER, Metric};
 use crate::model::{Application, Executor};
+use crate::report::json::{Object, write_array};
 
 /// The block manager that stands for fallback storage during decommissioning.
 const FALLBACK: &str = "fallback";
 
-pub fn listed(app: &Application, with_removed: bool) -> Vec<&Executor> {
-    let current = app
+pub fn write_list(app: &Application, with_removed: bool, out: &mut dyn Write) -> Result<()> {
+    let mut executors: Vec<_> = app
         .executors
         .iter()
-        .filter(|executor| !executor.replaced && app.text(executor.id) != FALLBACK);
-    let mut listed: Vec<_> = current
+        .filter(|executor| !executor.replaced && app.text(executor.id) != FALLBACK)
         .filter(|executor| with_removed || executor.removed.is_none())
         .collect();
-    listed.sort_by_key(|executor| app.text(executor.id));
-    listed
+    executors.sort_by_key(|executor| app.text(executor.id));
+    write_array(out, executors, |object, executor| {
+        fill(object, app, executor)
+    })?;
+    Ok(())
 }
 
-pub fn fill(object: &mut Object, app: &Application, executor: &Executor) {
-    let (text, totals) = (|symbol| app.text(symbol), &executor.totals);
+fn fill(object: &mut Object, app: &Application, executor: &Executor) {
+    let text = |symbol| app.text(symbol);
+    let totals = &executor.totals;
+    let mut duration = executor.task_time;
+    let mut gc_time = totals[Metric::GcTime];
     // For the driver the server gives the application's duration, and the JVM's sampled GC time.
-    let is_driver = text(executor.id) == DRIVER;
-    let duration = app
-        .duration()
-        .filter(|_| is_driver)
-        .unwrap_or(executor.task_time);
-    let sampled_gc = executor
-        .peaks
-        .as_ref()
-        .filter(|_| is_driver)
-        .map(|peaks| peaks.get("TotalGCTime"));
+    if text(executor.id) == DRIVER {
+        duration = app.duration().unwrap_or(duration);
+        if let Some(peaks) = &executor.peaks {
+            gc_time = peaks.get("TotalGCTime");
+        }
+    }
+    let address = executor.host_port.unwrap_or(executor.host);
     object
         .field("id", text(executor.id))
-        .field(
-            "hostPort",
-            text(executor.host_port.unwrap_or(executor.host)),
-        )
+        .field("hostPort", text(address))
         .field("isActive", executor.removed.is_none())
         .field("rddBlocks", executor.cached_blocks)
         .field("memoryUsed", executor.storage_used.total)
@@ -49,15 +53,15 @@ pub fn fill(object: &mut Object, app: &Application, executor: &Executor) {
         .field("completedTasks", executor.tasks.succeeded)
         .field("totalTasks", executor.started_tasks)
         .field("totalDuration", duration)
-        .field("totalGCTime", sampled_gc.unwrap_or(totals[Metric::GcTime]))
+        .field("totalGCTime", gc_time)
         .field("totalInputBytes", totals[Metric::InputBytes])
         .field("totalShuffleRead", totals.shuffle_read())
         .field("totalShuffleWrite", totals[Metric::ShuffleWriteBytes])
         .field("isBlacklisted", executor.excluded)
         .field("maxMemory", executor.storage.total)
         .field("addTime", date(executor.added))
-        .some("removeTime", executor.removed.map(date))
-        .some("removeReason", executor.removed_reason.map(text))
+        .optional("removeTime", executor.removed.map(date))
+        .optional("removeReason", executor.removed_reason.map(text))
         .field("executorLogs", &executor.logs);
     if executor.storage_is_split {
         object.object("memoryMetrics", |memory| {

@@ -1,11 +1,32 @@
 //! `jobs`.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::io::Write;
 
-use super::{Object, date, killed_summary};
+use anyhow::{Context, Result};
+
+use super::common::{date, killed_summary};
+use super::request::Request;
 use crate::model::{Application, Job, Status};
+use crate::report::json::{Object, write_array, write_object};
 
-pub fn status(job: &Job) -> &'static str {
+pub fn write_list(app: &Application, request: &Request, out: &mut dyn Write) -> Result<()> {
+    let mut jobs: Vec<_> = app.jobs.iter().collect();
+    jobs.retain(|job| !job.inferred && request.wants_status(status(job)));
+    jobs.sort_by_key(|job| Reverse(job.id));
+    Ok(write_array(out, jobs, |object, job| {
+        fill(object, app, job)
+    })?)
+}
+
+pub fn write_one(app: &Application, id: i32, out: &mut dyn Write) -> Result<()> {
+    let job = app.job(id).filter(|job| !job.inferred);
+    let job = job.with_context(|| format!("there is no job {id}"))?;
+    Ok(write_object(out, |object| fill(object, app, job))?)
+}
+
+fn status(job: &Job) -> &'static str {
     match job.status {
         Status::Succeeded => "SUCCEEDED",
         Status::Failed => "FAILED",
@@ -13,23 +34,19 @@ pub fn status(job: &Job) -> &'static str {
     }
 }
 
-pub fn fill(object: &mut Object, app: &Application, job: &Job) {
-    let (counts, text) = (&job.counts, |symbol| app.text(symbol));
+fn fill(object: &mut Object, app: &Application, job: &Job) {
+    let text = |symbol| app.text(symbol);
+    let counts = &job.counts;
+    let tags = text(job.tags).split(',').filter(|tag| !tag.is_empty());
     object
         .field("jobId", job.id)
         .field("name", text(job.name))
-        .some("description", job.description.map(text))
-        .some("submissionTime", job.submitted.map(date))
-        .some("completionTime", job.completed.map(date))
+        .optional("description", job.description.map(text))
+        .optional("submissionTime", job.submitted.map(date))
+        .optional("completionTime", job.completed.map(date))
         .field("stageIds", &job.stage_ids)
-        .some("jobGroup", job.group.map(text))
-        .field(
-            "jobTags",
-            text(job.tags)
-                .split(',')
-                .filter(|tag| !tag.is_empty())
-                .collect::<BTreeSet<_>>(),
-        )
+        .optional("jobGroup", job.group.map(text))
+        .field("jobTags", tags.collect::<BTreeSet<_>>())
         .field("status", status(job))
         .field("numTasks", job.planned_tasks)
         .field("numActiveTasks", counts.tasks.active)

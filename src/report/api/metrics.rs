@@ -1,29 +1,51 @@
-//! What the API calls each task measure. It has three sets of names: in a stage, in a task, and in a summary.
+//! What the API calls each measure of a task. A stage, a task and a summary each have their names.
 
-use super::Object;
+use serde::Serialize;
+
 use crate::event::Metric::*;
 use crate::model::Measure::{self, Metric};
+use crate::report::json::Object;
 
-#[derive(Clone, Copy)]
-pub enum Names {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Naming {
     Stage,
     Task,
     Summary,
 }
 
-/// A measure and its three names. An empty one leaves it out there.
-type Row = (Measure, [&'static str; 3]);
-
-const fn same(measure: Measure, name: &'static str) -> Row {
-    (measure, [name; 3])
+/// A measure, and its name under each [`Naming`]. It is left out where it has none.
+struct Names {
+    measure: Measure,
+    stage: Option<&'static str>,
+    task: Option<&'static str>,
+    summary: Option<&'static str>,
 }
 
-const fn nested(measure: Measure, in_stage: &'static str, name: &'static str) -> Row {
-    (measure, [in_stage, name, name])
+const fn same(measure: Measure, name: &'static str) -> Names {
+    nested(measure, name, name)
 }
 
-const GENERAL: &[Row] = &[
-    (Measure::Duration, ["", "", "duration"]),
+/// A stage has all its measures side by side, so its names are longer than those within a group.
+const fn nested(measure: Measure, in_stage: &'static str, in_group: &'static str) -> Names {
+    Names {
+        measure,
+        stage: Some(in_stage),
+        task: Some(in_group),
+        summary: Some(in_group),
+    }
+}
+
+const fn only_in_summary(measure: Measure, name: &'static str) -> Names {
+    Names {
+        measure,
+        stage: None,
+        task: None,
+        summary: Some(name),
+    }
+}
+
+const GENERAL: &[Names] = &[
+    only_in_summary(Measure::Duration, "duration"),
     same(Metric(DeserializeTime), "executorDeserializeTime"),
     same(Metric(DeserializeCpuTime), "executorDeserializeCpuTime"),
     same(Metric(RunTime), "executorRunTime"),
@@ -31,21 +53,21 @@ const GENERAL: &[Row] = &[
     same(Metric(ResultSize), "resultSize"),
     same(Metric(GcTime), "jvmGcTime"),
     same(Metric(ResultSerializationTime), "resultSerializationTime"),
-    (Measure::GettingResultTime, ["", "", "gettingResultTime"]),
-    (Measure::SchedulerDelay, ["", "", "schedulerDelay"]),
+    only_in_summary(Measure::GettingResultTime, "gettingResultTime"),
+    only_in_summary(Measure::SchedulerDelay, "schedulerDelay"),
     same(Metric(MemorySpilled), "memoryBytesSpilled"),
     same(Metric(DiskSpilled), "diskBytesSpilled"),
     same(Metric(PeakMemory), "peakExecutionMemory"),
 ];
-const INPUT: &[Row] = &[
+const INPUT: &[Names] = &[
     nested(Metric(InputBytes), "inputBytes", "bytesRead"),
     nested(Metric(InputRecords), "inputRecords", "recordsRead"),
 ];
-const OUTPUT: &[Row] = &[
+const OUTPUT: &[Names] = &[
     nested(Metric(OutputBytes), "outputBytes", "bytesWritten"),
     nested(Metric(OutputRecords), "outputRecords", "recordsWritten"),
 ];
-const SHUFFLE_READ: &[Row] = &[
+const SHUFFLE_READ: &[Names] = &[
     nested(
         Metric(RemoteBlocks),
         "shuffleRemoteBlocksFetched",
@@ -71,23 +93,32 @@ const SHUFFLE_READ: &[Row] = &[
         "shuffleRemoteBytesReadToDisk",
         "remoteBytesReadToDisk",
     ),
-    (
-        Metric(LocalBytes),
-        ["shuffleLocalBytesRead", "localBytesRead", ""],
-    ),
-    (Measure::ShuffleRead, ["shuffleReadBytes", "", "readBytes"]),
-    (
-        Metric(ShuffleReadRecords),
-        ["shuffleReadRecords", "recordsRead", "readRecords"],
-    ),
-    (Measure::ShuffleBlocks, ["", "", "totalBlocksFetched"]),
+    Names {
+        measure: Metric(LocalBytes),
+        stage: Some("shuffleLocalBytesRead"),
+        task: Some("localBytesRead"),
+        summary: None,
+    },
+    Names {
+        measure: Measure::ShuffleRead,
+        stage: Some("shuffleReadBytes"),
+        task: None,
+        summary: Some("readBytes"),
+    },
+    Names {
+        measure: Metric(ShuffleReadRecords),
+        stage: Some("shuffleReadRecords"),
+        task: Some("recordsRead"),
+        summary: Some("readRecords"),
+    },
+    only_in_summary(Measure::ShuffleBlocks, "totalBlocksFetched"),
     nested(
         Metric(RemoteRequestsTime),
         "shuffleRemoteReqsDuration",
         "remoteReqsDuration",
     ),
 ];
-const PUSH: &[Row] = &[
+const PUSH: &[Names] = &[
     nested(
         Metric(CorruptMergedChunks),
         "shuffleCorruptMergedBlockChunks",
@@ -134,49 +165,56 @@ const PUSH: &[Row] = &[
         "remoteMergedReqsDuration",
     ),
 ];
-const SHUFFLE_WRITE: &[Row] = &[
-    (
-        Metric(ShuffleWriteBytes),
-        ["shuffleWriteBytes", "bytesWritten", "writeBytes"],
-    ),
+const SHUFFLE_WRITE: &[Names] = &[
+    Names {
+        measure: Metric(ShuffleWriteBytes),
+        stage: Some("shuffleWriteBytes"),
+        task: Some("bytesWritten"),
+        summary: Some("writeBytes"),
+    },
     nested(Metric(ShuffleWriteTime), "shuffleWriteTime", "writeTime"),
-    (
-        Metric(ShuffleWriteRecords),
-        ["shuffleWriteRecords", "recordsWritten", "writeRecords"],
-    ),
+    Names {
+        measure: Metric(ShuffleWriteRecords),
+        stage: Some("shuffleWriteRecords"),
+        task: Some("recordsWritten"),
+        summary: Some("writeRecords"),
+    },
 ];
 
-pub fn fill<T: serde::Serialize>(
+/// Adds every measure to `object`, with the value that `value_of` gives for it.
+pub fn fill<T: Serialize>(
     object: &mut Object,
-    names: Names,
-    mut value: impl FnMut(Measure) -> T,
+    naming: Naming,
+    mut value_of: impl FnMut(Measure) -> T,
 ) {
-    let mut fields = |object: &mut Object, rows: &[Row]| {
-        for (measure, name) in rows
-            .iter()
-            .map(|(measure, all)| (*measure, all[names as usize]))
-            .filter(|(_, name)| !name.is_empty())
-        {
-            object.field(name, value(measure));
+    let mut add = |object: &mut Object, group: &[Names]| {
+        for names in group {
+            let name = match naming {
+                Naming::Stage => names.stage,
+                Naming::Task => names.task,
+                Naming::Summary => names.summary,
+            };
+            if let Some(name) = name {
+                object.field(name, value_of(names.measure));
+            }
         }
     };
-    let push_key = match names {
-        Names::Stage => {
-            return [GENERAL, INPUT, OUTPUT, SHUFFLE_READ, PUSH, SHUFFLE_WRITE]
-                .into_iter()
-                .for_each(|rows| fields(object, rows));
+    if naming == Naming::Stage {
+        for group in [GENERAL, INPUT, OUTPUT, SHUFFLE_READ, PUSH, SHUFFLE_WRITE] {
+            add(object, group);
         }
-        Names::Task => "shufflePushReadMetrics",
-        Names::Summary => "shufflePushReadMetricsDist",
+        return;
+    }
+    let push_key = match naming {
+        Naming::Summary => "shufflePushReadMetricsDist",
+        _ => "shufflePushReadMetrics",
     };
-    fields(object, GENERAL);
-    object.object("inputMetrics", |object| fields(object, INPUT));
-    object.object("outputMetrics", |object| fields(object, OUTPUT));
+    add(object, GENERAL);
+    object.object("inputMetrics", |object| add(object, INPUT));
+    object.object("outputMetrics", |object| add(object, OUTPUT));
     object.object("shuffleReadMetrics", |object| {
-        fields(object, SHUFFLE_READ);
-        object.object(push_key, |object| fields(object, PUSH));
+        add(object, SHUFFLE_READ);
+        object.object(push_key, |object| add(object, PUSH));
     });
-    object.object("shuffleWriteMetrics", |object| {
-        fields(object, SHUFFLE_WRITE)
-    });
+    object.object("shuffleWriteMetrics", |object| add(object, SHUFFLE_WRITE));
 }

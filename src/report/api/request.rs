@@ -13,16 +13,80 @@ pub(super) enum Endpoint {
     Stages,
     TaskList(StageKey),
     TaskSummary(StageKey),
-    Executors { all: bool },
-    Sql(Option<i64>),
+    Executors { with_removed: bool },
+    Executions,
+    Execution(i64),
     Environment,
     Rdds,
 }
 
-const ENDPOINTS: &str = "jobs, jobs/J, stages, stages/S/A/taskList, stages/S/A/taskSummary, executors, allexecutors, sql, sql/N, environment, storage/rdd";
+const ENDPOINTS: &str = "jobs, jobs/J, stages, stages/S/A/taskList, stages/S/A/taskSummary, \
+    executors, allexecutors, sql, sql/N, environment, storage/rdd";
+
+impl Endpoint {
+    fn parse(path: &str) -> Result<Self> {
+        let names: Vec<_> = path.split('/').filter(|name| !name.is_empty()).collect();
+        let id = |text: &str| {
+            text.parse::<i32>()
+                .with_context(|| format!("{text:?} in {path} is not an id"))
+        };
+        Ok(match without_application(&names) {
+            ["jobs"] => Self::Jobs,
+            ["jobs", job] => Self::Job(id(job)?),
+            ["stages"] => Self::Stages,
+            ["stages", stage, attempt, "taskList"] => Self::TaskList((id(stage)?, id(attempt)?)),
+            ["stages", stage, attempt, "taskSummary"] => {
+                Self::TaskSummary((id(stage)?, id(attempt)?))
+            }
+            ["sql"] => Self::Executions,
+            ["sql", execution] => Self::Execution(id(execution)?.into()),
+            ["environment"] => Self::Environment,
+            ["storage", "rdd"] => Self::Rdds,
+            ["executors"] => Self::Executors {
+                with_removed: false,
+            },
+            ["allexecutors"] => Self::Executors { with_removed: true },
+            _ => bail!("there is no endpoint {path:?}; there are {ENDPOINTS}"),
+        })
+    }
+
+    fn parameters(self) -> &'static [&'static str] {
+        match self {
+            Self::Jobs | Self::Stages => &["status"],
+            Self::TaskList(_) => &["offset", "length", "sortBy", "status"],
+            Self::TaskSummary(_) => &["quantiles"],
+            Self::Executions => &["details", "planDescription", "offset", "length"],
+            Self::Execution(_) => &["details", "planDescription"],
+            Self::Job(_) | Self::Executors { .. } | Self::Environment | Self::Rdds => &[],
+        }
+    }
+
+    /// The values that its `status` parameter takes.
+    fn statuses(self) -> &'static [&'static str] {
+        match self {
+            Self::Jobs => &["running", "succeeded", "failed", "unknown"],
+            Self::Stages => &["active", "complete", "failed", "pending", "skipped"],
+            Self::TaskList(_) => &["running", "success", "killed", "failed", "unknown"],
+            _ => &[],
+        }
+    }
+}
+
+/// Drops the History Server's own prefix, up to the application's id and attempt, if it is there.
+fn without_application<'a>(names: &'a [&'a str]) -> &'a [&'a str] {
+    let Some(index) = names.iter().position(|name| *name == "applications") else {
+        return names;
+    };
+    match &names[index + 1..] {
+        [_id, attempt, rest @ ..] if attempt.parse::<i32>().is_ok() => rest,
+        [_id, rest @ ..] => rest,
+        [] => &[],
+    }
+}
 
 pub struct Request {
     pub(super) endpoint: Endpoint,
+    /// Names and values. A name may come several times.
     parameters: Vec<(String, String)>,
 }
 
@@ -31,78 +95,11 @@ impl FromStr for Request {
 
     fn from_str(text: &str) -> Result<Self> {
         let (path, query) = text.split_once('?').unwrap_or((text, ""));
-        let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
-        let id = |text: &str| {
-            text.parse::<i32>()
-                .with_context(|| format!("{text:?} in {path} is not an id"))
-        };
-        // The History Server's own prefix, up to the application's id and attempt, may be left in.
-        let after_app = parts
-            .iter()
-            .position(|part| *part == "applications")
-            .map_or(0, |at| at + 2);
-        let after_attempt = after_app
-            + usize::from(
-                after_app > 0 && parts.get(after_app).is_some_and(|part| id(part).is_ok()),
-            );
-        let (endpoint, allowed, statuses): (_, &[&str], &[&str]) =
-            match parts.get(after_attempt..).unwrap_or_default() {
-                ["jobs"] => (
-                    Endpoint::Jobs,
-                    &["status"],
-                    &["running", "succeeded", "failed", "unknown"],
-                ),
-                ["jobs", job] => (Endpoint::Job(id(job)?), &[], &[]),
-                ["stages"] => (
-                    Endpoint::Stages,
-                    &["status"],
-                    &["active", "complete", "failed", "pending", "skipped"],
-                ),
-                ["stages", stage, attempt, "taskList"] => (
-                    Endpoint::TaskList((id(stage)?, id(attempt)?)),
-                    &["offset", "length", "sortBy", "status"],
-                    &["running", "success", "killed", "failed", "unknown"],
-                ),
-                ["stages", stage, attempt, "taskSummary"] => (
-                    Endpoint::TaskSummary((id(stage)?, id(attempt)?)),
-                    &["quantiles"],
-                    &[],
-                ),
-                ["sql"] => (
-                    Endpoint::Sql(None),
-                    &["details", "planDescription", "offset", "length"],
-                    &[],
-                ),
-                ["sql", execution] => (
-                    Endpoint::Sql(Some(id(execution)?.into())),
-                    &["details", "planDescription"],
-                    &[],
-                ),
-                ["environment"] => (Endpoint::Environment, &[], &[]),
-                ["storage", "rdd"] => (Endpoint::Rdds, &[], &[]),
-                ["executors"] => (Endpoint::Executors { all: false }, &[], &[]),
-                ["allexecutors"] => (Endpoint::Executors { all: true }, &[], &[]),
-                _ => bail!("there is no endpoint {path:?}; there are {ENDPOINTS}"),
-            };
-        let parameters: Vec<_> = form_urlencoded::parse(query.as_bytes())
-            .into_owned()
-            .collect();
+        let endpoint = Endpoint::parse(path)?;
+        let parameters = form_urlencoded::parse(query.as_bytes());
+        let parameters: Vec<_> = parameters.into_owned().collect();
         for (name, value) in &parameters {
-            let takes = if allowed.is_empty() {
-                "none".into()
-            } else {
-                allowed.join(", ")
-            };
-            ensure!(
-                allowed.contains(&name.as_str()),
-                "{path} has no parameter {name:?}; it takes {takes}"
-            );
-            let known = name != "status" || statuses.contains(&value.to_lowercase().as_str());
-            ensure!(
-                known,
-                "{path} has no status {value:?}; it has {}",
-                statuses.join(", ")
-            );
+            check_parameter(endpoint, path, name, value)?;
         }
         Ok(Self {
             endpoint,
@@ -111,26 +108,44 @@ impl FromStr for Request {
     }
 }
 
+fn check_parameter(endpoint: Endpoint, path: &str, name: &str, value: &str) -> Result<()> {
+    let allowed = endpoint.parameters();
+    if !allowed.contains(&name) {
+        let takes = match allowed {
+            [] => "none".into(),
+            _ => allowed.join(", "),
+        };
+        bail!("{path} has no parameter {name:?}; it takes {takes}");
+    }
+    let statuses = endpoint.statuses();
+    ensure!(
+        name != "status" || statuses.contains(&value.to_lowercase().as_str()),
+        "{path} has no status {value:?}; it has {}",
+        statuses.join(", ")
+    );
+    Ok(())
+}
+
 impl Request {
-    pub(super) fn text(&self, name: &str) -> Option<&str> {
-        self.parameters
-            .iter()
-            .find(|(key, _)| key == name)
-            .map(|(_, value)| value.as_str())
+    fn values<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
+        let named = self.parameters.iter().filter(move |(key, _)| key == name);
+        named.map(|(_, value)| value.as_str())
     }
 
-    pub(super) fn number<T: FromStr>(&self, name: &str, default: T) -> Result<T> {
-        self.text(name).map_or(Ok(default), |text| {
-            text.parse()
-                .map_err(|_| anyhow!("{name} cannot be {text:?}"))
-        })
+    pub(super) fn text(&self, name: &str) -> Option<&str> {
+        self.values(name).next()
+    }
+
+    pub(super) fn parse_or<T: FromStr>(&self, name: &str, default: T) -> Result<T> {
+        let Some(text) = self.text(name) else {
+            return Ok(default);
+        };
+        text.parse()
+            .map_err(|_| anyhow!("{name} cannot be {text:?}"))
     }
 
     pub(super) fn wants_status(&self, status: &str) -> bool {
-        self.text("status").is_none()
-            || self
-                .parameters
-                .iter()
-                .any(|(key, value)| key == "status" && value.eq_ignore_ascii_case(status))
+        let is_status = |wanted: &str| wanted.eq_ignore_ascii_case(status);
+        self.text("status").is_none() || self.values("status").any(is_status)
     }
 }

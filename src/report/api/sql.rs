@@ -1,227 +1,184 @@
 //! `sql`.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use anyhow::{Context, Result};
 
-use super::{Object, Request, date, write_array, write_object};
-use crate::event::{CODE_BLOCK, MetricKind};
+use super::common::date;
+use super::request::Request;
+use super::sql_metric::describe;
+use crate::event::{CODE_BLOCK, Plan};
 use crate::ingest::Snapshot;
-use crate::model::{Application, Execution, Reading, Status};
-use crate::units::{self, HOUR, MINUTE, NANOS_PER_MILLI, SECOND};
+use crate::model::{Application, Execution, Status, Sym};
+use crate::report::json::{Array, Object, write_object};
 
 /// Plans' texts are read from the log for this many executions at a time, to bound memory.
 const TEXTS_AT_ONCE: usize = 2_000;
 
-pub fn write(
+/// Which of the large fields the request asks for.
+#[derive(Clone, Copy)]
+struct Wanted {
+    graph: bool,
+    plan_text: bool,
+}
+
+impl Wanted {
+    fn by(request: &Request) -> Result<Self> {
+        Ok(Self {
+            graph: request.parse_or("details", true)?,
+            plan_text: request.parse_or("planDescription", true)?,
+        })
+    }
+}
+
+/// The texts of some executions' latest plans, by the line of the log that has them.
+struct PlanTexts(BTreeMap<u64, String>);
+
+impl PlanTexts {
+    fn read(snapshot: &Snapshot, executions: &[&Execution], wanted: Wanted) -> Result<Self> {
+        if !wanted.plan_text {
+            return Ok(Self(BTreeMap::new()));
+        }
+        let lines = executions.iter().copied().filter_map(latest_plan_line);
+        Ok(Self(snapshot.plans(lines, |plan| plan.text)?))
+    }
+
+    fn of(&self, execution: &Execution) -> &str {
+        let text = latest_plan_line(execution).and_then(|line| self.0.get(&line));
+        text.map_or("", String::as_str)
+    }
+}
+
+fn latest_plan_line(execution: &Execution) -> Option<u64> {
+    execution.plan_lines.map(|(_, latest)| latest)
+}
+
+pub fn write_one(
     snapshot: &Snapshot,
-    id: Option<i64>,
+    id: i64,
     request: &Request,
     out: &mut dyn Write,
 ) -> Result<()> {
     let app = &snapshot.app;
-    let (details, with_text) = (
-        request.number("details", true)?,
-        request.number("planDescription", true)?,
-    );
-    let texts = |executions: &[&Execution]| {
-        let lines = executions
-            .iter()
-            .filter_map(|execution| execution.plan_lines)
-            .map(|(_, latest)| latest);
-        snapshot.plans(lines.filter(|_| with_text), |plan| plan.text)
-    };
-    let text_of = |texts: &mut std::collections::BTreeMap<u64, String>, execution: &Execution| {
-        execution
-            .plan_lines
-            .and_then(|(_, latest)| texts.remove(&latest))
-            .unwrap_or_default()
-    };
-    if let Some(id) = id {
-        let execution = app
-            .execution(id)
-            .with_context(|| format!("there is no SQL execution {id}"))?;
-        let text = text_of(&mut texts(&[execution])?, execution);
-        return Ok(write_object(out, |object| {
-            fill(object, app, execution, &text, details)
-        })?);
+    let wanted = Wanted::by(request)?;
+    let execution = app.execution(id);
+    let execution = execution.with_context(|| format!("there is no SQL execution {id}"))?;
+    let texts = PlanTexts::read(snapshot, &[execution], wanted)?;
+    write_object(out, |object| fill(object, app, execution, &texts, wanted))?;
+    Ok(())
+}
+
+pub fn write_list(snapshot: &Snapshot, request: &Request, out: &mut dyn Write) -> Result<()> {
+    let app = &snapshot.app;
+    let wanted = Wanted::by(request)?;
+    let mut array = Array::default();
+    for executions in page(app, request)?.chunks(TEXTS_AT_ONCE) {
+        let texts = match PlanTexts::read(snapshot, executions, wanted) {
+            Ok(texts) => texts,
+            Err(error) => {
+                array.close(out)?;
+                return Err(error);
+            }
+        };
+        array.write_items(out, executions, |object, execution| {
+            fill(object, app, execution, &texts, wanted);
+        })?;
     }
-    let (offset, length) = match usize::try_from(request.number("length", -1i64)?) {
-        Ok(length @ 1..) => (request.number("offset", 0)?, length),
-        _ => (0, usize::MAX),
+    Ok(array.close(out)?)
+}
+
+fn page<'a>(app: &'a Application, request: &Request) -> Result<Vec<&'a Execution>> {
+    let executions = app.executions.values().map(|execution| &**execution);
+    let started = executions.filter(|execution| execution.submitted.is_some());
+    // Without a positive length the server gives all, whatever the offset.
+    let Ok(length @ 1..) = usize::try_from(request.parse_or("length", -1i64)?) else {
+        return Ok(started.collect());
     };
-    let page: Vec<_> = app
-        .executions
-        .values()
-        .map(|execution| &**execution)
-        .filter(|one| one.submitted.is_some())
-        .skip(offset)
-        .take(length)
-        .collect();
-    let mut failure = Ok(());
-    let with_texts = page.chunks(TEXTS_AT_ONCE).map_while(|chunk| {
-        let mut texts = texts(chunk).map_err(|error| failure = Err(error)).ok()?;
-        Some(
-            chunk
-                .iter()
-                .map(move |execution| (execution, text_of(&mut texts, execution))),
-        )
-    });
-    write_array(out, with_texts.flatten(), |object, (execution, text)| {
-        fill(object, app, execution, &text, details)
-    })?;
-    failure
+    let offset = request.parse_or("offset", 0)?;
+    Ok(started.skip(offset).take(length).collect())
 }
 
 fn fill(
     object: &mut Object,
     app: &Application,
     execution: &Execution,
-    plan_text: &str,
-    details: bool,
+    texts: &PlanTexts,
+    wanted: Wanted,
 ) {
     let text = |symbol| app.text(symbol);
-    let jobs = |status| {
-        app.jobs_of(execution)
-            .filter(|job| job.status == status)
-            .map(|job| job.id)
-            .collect::<Vec<_>>()
+    let job_ids = |status| -> Vec<_> {
+        let jobs = app.jobs_of(execution).filter(|job| job.status == status);
+        jobs.map(|job| job.id).collect()
     };
     let status = match app.execution_status(execution) {
         Status::Running => "RUNNING",
         Status::Failed => "FAILED",
         _ => "COMPLETED",
     };
+    let duration = app.elapsed(execution.submitted, execution.completed);
     object
         .field("id", execution.id)
         .field("status", status)
-        .some("description", execution.description.map(text))
-        .field("planDescription", plan_text)
-        .some("submissionTime", execution.submitted.map(date))
-        .some(
-            "duration",
-            app.elapsed(execution.submitted, execution.completed),
-        )
-        .field("runningJobIds", jobs(Status::Running))
-        .field("successJobIds", jobs(Status::Succeeded))
-        .field("failedJobIds", jobs(Status::Failed));
-    let plan = app.plan(execution).filter(|_| details);
-    let operators = plan.map_or(&[][..], |plan| &plan.operators);
-    let readings = app.readings_of(execution, |_| details);
-    object.objects(
-        "nodes",
-        operators.iter().enumerate().rev(),
-        |node, (id, operator)| {
-            let block = operator.block.and_then(|block| {
-                text(operators[block as usize].name)
-                    .trim()
-                    .strip_prefix(CODE_BLOCK)?
-                    .strip_prefix(" (")?
-                    .strip_suffix(')')?
-                    .parse::<i64>()
-                    .ok()
-            });
-            node.field("nodeId", id)
-                .field("nodeName", text(operator.name).trim())
-                .some("wholeStageCodegenId", block);
-            node.objects(
-                "metrics",
-                operator
-                    .metrics
-                    .iter()
-                    .filter_map(|metric| Some((metric, readings.of(metric)?))),
-                |object, (metric, reading)| {
-                    object
-                        .field("name", text(metric.name).trim())
-                        .field("value", describe(metric.kind, reading));
-                },
-            );
-        },
-    );
-    let drawn = operators
-        .iter()
-        .zip(0..)
-        .filter(|(operator, _)| !text(operator.name).starts_with(CODE_BLOCK));
-    let edges = drawn
-        .filter_map(|(operator, id)| Some((id, operator.consumer?)))
-        .chain(
-            plan.into_iter()
-                .flat_map(|plan| &plan.reuses)
-                .map(|reuse| (reuse.producer, reuse.consumer)),
-        );
-    object
-        .objects("edges", edges, |edge, (from, to)| {
-            edge.field("fromId", from).field("toId", to);
-        })
-        .some("queryId", execution.query_id.map(text))
-        .some(
-            "errorMessage",
-            execution.has_verdict.then(|| {
-                execution
-                    .failure
-                    .map_or("", |failure| text(app.failure(failure).text))
-            }),
-        )
-        .field("rootExecutionId", execution.root);
+        .optional("description", execution.description.map(text))
+        .field("planDescription", texts.of(execution))
+        .optional("submissionTime", execution.submitted.map(date))
+        .optional("duration", duration)
+        .field("runningJobIds", job_ids(Status::Running))
+        .field("successJobIds", job_ids(Status::Succeeded))
+        .field("failedJobIds", job_ids(Status::Failed));
+    match app.plan(execution) {
+        Some(plan) if wanted.graph => {
+            add_nodes(object, app, execution, plan);
+            add_edges(object, app, plan);
+        }
+        _ => {
+            object.field("nodes", [(); 0].as_slice());
+            object.field("edges", [(); 0].as_slice());
+        }
+    }
+    object.optional("queryId", execution.query_id.map(text));
+    if execution.has_verdict {
+        let failure = execution.failure.map(|failure| app.failure(failure).text);
+        object.field("errorMessage", failure.map_or("", text));
+    }
+    object.field("rootExecutionId", execution.root);
 }
 
-/// A metric's value in the server's own wording.
-fn describe(kind: MetricKind, reading: &Reading) -> String {
-    const HEADING: &str = "(min, med, max (stageId: taskId))";
-    let show = |value: i64| match kind {
-        MetricKind::Sum => units::count(value),
-        MetricKind::Custom => "N/A".into(),
-        MetricKind::Unknown => format!("[unknown] {}", units::count(value)),
-        MetricKind::Average if value % 10 == 0 => units::count(value / 10),
-        MetricKind::Average => format!("{}.{}", units::count(value / 10), value % 10),
-        MetricKind::Size => size(value),
-        MetricKind::Millis => duration(value),
-        MetricKind::Nanos => duration(value / NANOS_PER_MILLI),
-    };
-    if reading.samples <= 1 {
-        return show(reading.total);
-    }
-    let place = reading
-        .max_at
-        .map_or("(driver)".into(), |((stage, attempt), task)| {
-            format!("(stage {stage}.{attempt}: task {task})")
+fn add_nodes(object: &mut Object, app: &Application, execution: &Execution, plan: &Plan<Sym>) {
+    let readings = app.readings_of(execution, |_| true);
+    let operators = plan.operators.iter().enumerate().rev();
+    object.objects("nodes", operators, |node, (id, operator)| {
+        let block = operator.block.map(|block| &plan.operators[block as usize]);
+        let block_id = block.and_then(|block| code_block_id(app.text(block.name)));
+        node.field("nodeId", id)
+            .field("nodeName", app.text(operator.name).trim())
+            .optional("wholeStageCodegenId", block_id);
+        let metrics = operator.metrics.iter();
+        let measured = metrics.filter_map(|metric| Some((metric, readings.of(metric)?)));
+        node.objects("metrics", measured, |object, (metric, reading)| {
+            object
+                .field("name", app.text(metric.name).trim())
+                .field("value", describe(metric.kind, reading));
         });
-    let spread = format!(
-        "({}, {}, {} {place})",
-        show(reading.min),
-        show(reading.median),
-        show(reading.max)
-    );
-    match kind {
-        MetricKind::Average => format!("{HEADING}:\n{spread}"),
-        _ => format!("total {HEADING}\n{} {spread}", show(reading.total)),
-    }
+    });
 }
 
-/// Java rounds halves up, where Rust rounds them to even.
-fn rounded(value: f64, decimals: usize) -> String {
-    format!("{:.decimals$}", value.next_up())
+/// The 3 of `WholeStageCodegen (3)`.
+fn code_block_id(name: &str) -> Option<i64> {
+    let in_brackets = name.trim().strip_prefix(CODE_BLOCK)?.strip_prefix(" (")?;
+    in_brackets.strip_suffix(')')?.parse().ok()
 }
 
-fn size(bytes: i64) -> String {
-    let (power, name) = ["EiB", "PiB", "TiB", "GiB", "MiB", "KiB"]
-        .into_iter()
-        .zip((1..=6).rev())
-        .find(|(_, power)| bytes >> (10 * power) >= 2)
-        .map_or((0, "B"), |(name, power)| (power, name));
-    format!(
-        "{} {name}",
-        rounded(bytes as f64 / (1i64 << (10 * power)) as f64, 1)
-    )
-}
-
-/// Spark divides in single precision, which decides some roundings.
-fn duration(millis: i64) -> String {
-    let of = |unit: i64| f64::from(millis as f32 / unit as f32);
-    match millis {
-        ..SECOND => format!("{millis} ms"),
-        SECOND..MINUTE => format!("{} s", rounded(of(SECOND), 1)),
-        MINUTE..HOUR => format!("{} m", rounded(of(MINUTE), 1)),
-        HOUR.. => format!("{} h", rounded(of(HOUR), 2)),
-    }
+/// A block of generated code is drawn around its operators, so it has no edge of its own.
+fn add_edges(object: &mut Object, app: &Application, plan: &Plan<Sym>) {
+    let to_consumers = (0..)
+        .zip(&plan.operators)
+        .filter(|(_, operator)| !app.text(operator.name).starts_with(CODE_BLOCK))
+        .filter_map(|(id, operator)| Some((id, operator.consumer?)));
+    let reuses = plan.reuses.iter();
+    let edges = to_consumers.chain(reuses.map(|reuse| (reuse.producer, reuse.consumer)));
+    object.objects("edges", edges, |edge, (from, to)| {
+        edge.field("fromId", from).field("toId", to);
+    });
 }

@@ -1,20 +1,20 @@
 //! `storage/rdd`.
 
-use super::Object;
-use crate::model::{Application, Rdd};
+use std::io::Write;
 
-pub fn listed(app: &Application) -> impl Iterator<Item = &Rdd> {
-    app.rdds
-        .values()
-        .rev()
-        .filter(|rdd| !rdd.unpersisted && !rdd.partitions.is_empty())
+use anyhow::Result;
+
+use crate::model::{Application, Rdd};
+use crate::report::json::{Object, write_array};
+
+pub fn write_list(app: &Application, out: &mut dyn Write) -> Result<()> {
+    let newest_first = app.rdds.values().rev();
+    let cached = newest_first.filter(|rdd| !rdd.unpersisted && !rdd.partitions.is_empty());
+    write_array(out, cached, |object, rdd| fill(object, app, rdd))?;
+    Ok(())
 }
 
-pub fn fill(object: &mut Object, app: &Application, rdd: &Rdd) {
-    let holders = rdd
-        .holders
-        .iter()
-        .filter_map(|(id, held)| Some((app.executor(*id)?, held)));
+fn fill(object: &mut Object, app: &Application, rdd: &Rdd) {
     object
         .field("id", rdd.id)
         .field("name", app.text(rdd.name))
@@ -22,52 +22,46 @@ pub fn fill(object: &mut Object, app: &Application, rdd: &Rdd) {
         .field("numCachedPartitions", rdd.partitions.len())
         .field("storageLevel", rdd.level.to_string())
         .field("memoryUsed", rdd.memory)
-        .field("diskUsed", rdd.disk)
-        .objects(
-            "dataDistribution",
-            holders,
-            |object, (executor, (memory, disk))| {
-                let (all, used) = (executor.storage, executor.storage_used_at_caching);
-                object
-                    .field(
-                        "address",
-                        app.text(executor.host_port.unwrap_or(executor.host)),
-                    )
-                    .field("memoryUsed", memory.total)
-                    .field("memoryRemaining", all.total.saturating_sub(used.total))
-                    .field("diskUsed", disk);
-                if executor.storage_is_split {
-                    object
-                        .field("onHeapMemoryUsed", memory.on_heap)
-                        .field("offHeapMemoryUsed", memory.off_heap)
-                        .field(
-                            "onHeapMemoryRemaining",
-                            all.on_heap.saturating_sub(used.on_heap),
-                        )
-                        .field(
-                            "offHeapMemoryRemaining",
-                            all.off_heap.saturating_sub(used.off_heap),
-                        );
-                }
-            },
-        )
-        .objects(
-            "partitions",
-            &rdd.partitions,
-            |object, (index, partition)| {
-                object
-                    .field("blockName", format!("rdd_{}_{index}", rdd.id))
-                    .field("storageLevel", partition.level(rdd.level).to_string())
-                    .field("memoryUsed", partition.memory)
-                    .field("diskUsed", partition.disk)
-                    .field(
-                        "executors",
-                        partition
-                            .executors
-                            .iter()
-                            .map(|id| app.text(*id))
-                            .collect::<Vec<_>>(),
-                    );
-            },
-        );
+        .field("diskUsed", rdd.disk);
+    add_distribution(object, app, rdd);
+    add_partitions(object, app, rdd);
+}
+
+/// How much of the RDD each executor holds.
+fn add_distribution(object: &mut Object, app: &Application, rdd: &Rdd) {
+    let holders = rdd.holders.iter();
+    let holders = holders.filter_map(|(id, held)| Some((app.executor(*id)?, held)));
+    object.objects("dataDistribution", holders, |object, (executor, held)| {
+        let (memory, disk) = held;
+        let capacity = executor.storage;
+        let used = executor.storage_used_at_caching;
+        let address = executor.host_port.unwrap_or(executor.host);
+        object
+            .field("address", app.text(address))
+            .field("memoryUsed", memory.total)
+            .field("memoryRemaining", capacity.total.saturating_sub(used.total))
+            .field("diskUsed", disk);
+        if executor.storage_is_split {
+            let free_on_heap = capacity.on_heap.saturating_sub(used.on_heap);
+            let free_off_heap = capacity.off_heap.saturating_sub(used.off_heap);
+            object
+                .field("onHeapMemoryUsed", memory.on_heap)
+                .field("offHeapMemoryUsed", memory.off_heap)
+                .field("onHeapMemoryRemaining", free_on_heap)
+                .field("offHeapMemoryRemaining", free_off_heap);
+        }
+    });
+}
+
+fn add_partitions(object: &mut Object, app: &Application, rdd: &Rdd) {
+    let partitions = &rdd.partitions;
+    object.objects("partitions", partitions, |object, (index, partition)| {
+        let executors = partition.executors.iter().map(|id| app.text(*id));
+        object
+            .field("blockName", format!("rdd_{}_{index}", rdd.id))
+            .field("storageLevel", partition.level(rdd.level).to_string())
+            .field("memoryUsed", partition.memory)
+            .field("diskUsed", partition.disk)
+            .field("executors", executors.collect::<Vec<_>>());
+    });
 }

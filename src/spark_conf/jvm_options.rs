@@ -2,19 +2,23 @@
 
 use anyhow::{Result, bail};
 
-/// The `-Dkey=value` options, in order.
+/// The key and value of each `-Dkey=value` option, in order.
 pub fn system_properties(options: &str) -> Result<Vec<(String, String)>> {
-    let property = |word: &String| {
-        let definition = word.strip_prefix("-D")?;
-        let (key, value) = definition.split_once('=').unwrap_or((definition, ""));
-        Some((key.to_owned(), value.to_owned()))
-    };
-    Ok(words(options)?.iter().filter_map(property).collect())
+    let mut properties = Vec::new();
+    for word in words(options)? {
+        if let Some(definition) = word.strip_prefix("-D") {
+            let (key, value) = definition.split_once('=').unwrap_or((definition, ""));
+            properties.push((key.to_owned(), value.to_owned()));
+        }
+    }
+    Ok(properties)
 }
 
 /// Splits as Spark's launcher does: at white space, but not inside quotes or after a backslash.
 fn words(options: &str) -> Result<Vec<String>> {
-    let (mut words, mut word, mut quote) = (Vec::new(), String::new(), None);
+    let mut words = Vec::new();
+    let mut word = String::new();
+    let mut quote = None;
     let mut characters = options.chars();
     while let Some(character) = characters.next() {
         match (character, quote) {

@@ -1,0 +1,225 @@
+//! A plan of the cleaner, as text and as JSON.
+
+use std::io::{self, Write};
+use std::sync::mpsc;
+
+use super::json::Object;
+use super::{Format, Report};
+use crate::retention::{Amount, Health, Mode, Note, Plan, Shown, Verdict};
+use crate::threads::cores;
+use crate::units::{Zone, bytes, count, plural};
+use crate::{table, text};
+
+/// Rows of text, unless more are asked for: the summary should not drown in a million of them.
+const FIRST_ROWS: usize = 100;
+/// Rows of JSON that one thread writes at a time.
+const JSON_BATCH_ROWS: usize = 8192;
+/// Enough for a usual row of JSON.
+const JSON_ROW_BYTES: usize = 384;
+const MAX_JSON_THREADS: usize = 8;
+
+pub struct PlanReport<'a> {
+    pub plan: &'a Plan,
+    pub health: &'a Health,
+    pub notes: &'a [Note],
+    /// The chosen rows of the plan's table.
+    pub entries: &'a Report<'a>,
+}
+
+impl PlanReport<'_> {
+    pub fn write_text(&self, all_rows: bool, out: &mut dyn Write) -> io::Result<()> {
+        let zone = self.entries.zone;
+        let servers = &self.plan.settings.servers;
+        let now = zone.labelled(self.plan.now);
+        let cutoff = zone.labelled(self.plan.cutoff());
+        writeln!(out, "{servers}, at {now}; the cutoff is {cutoff}\n")?;
+        write_settings(&self.plan.settings.shown, zone, out)?;
+        self.write_entries(all_rows, out)?;
+        writeln!(out)?;
+        write_figures(self.health, out)?;
+        for note in self.notes {
+            writeln!(out)?;
+            let sentence = format!("{}: {}", level(note), note.text);
+            write_sentence(&sentence, self.entries.width, out)?;
+        }
+        Ok(())
+    }
+
+    fn write_entries(&self, all_rows: bool, out: &mut dyn Write) -> io::Result<()> {
+        let rows = self.entries.rows;
+        let is_narrowed = rows.len() < self.plan.len();
+        let shown = if all_rows || is_narrowed {
+            rows.len()
+        } else {
+            rows.len().min(FIRST_ROWS)
+        };
+        if shown > 0 {
+            let first = Report {
+                rows: &rows[..shown],
+                columns: self.entries.columns.clone(),
+                ..*self.entries
+            };
+            writeln!(out)?;
+            first.write(Format::Table, out)?;
+        }
+        if shown < rows.len() {
+            let more = count((rows.len() - shown) as i64);
+            writeln!(out, "and {more} more; see --all, --filter and --format")?;
+        }
+        Ok(())
+    }
+
+    pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut head = b"{\"settings\":".to_vec();
+        Object::write(&mut head, |object| self.add_settings(object));
+        head.extend(b",\n\"summary\":");
+        Object::write(&mut head, |object| self.add_summary(object));
+        head.extend(b",\n\"logs\":[");
+        out.write_all(&head)?;
+        write_json_rows(self.entries, out)?;
+        out.write_all(b"\n]}\n")
+    }
+
+    fn add_settings(&self, object: &mut Object) {
+        let settings = &self.plan.settings;
+        for Shown { key, value, origin } in &settings.shown {
+            object.object(key, |setting| {
+                setting
+                    .field("value", value)
+                    .field("origin", origin.to_string());
+            });
+        }
+        let version = settings.servers.version.map(|version| version.to_string());
+        object
+            .field("cleaner_enabled", settings.enabled)
+            .field("interval_ms", settings.interval)
+            .field("max_age_ms", settings.max_age)
+            .field("max_num", settings.max_num)
+            .field("max_items", settings.max_items)
+            .field("spark_version", version)
+            .field("server", settings.servers.mode.map(Mode::name));
+    }
+
+    fn add_summary(&self, object: &mut Object) {
+        let Self { plan, health, .. } = self;
+        object
+            .field("now_epoch_ms", plan.now)
+            .field("cutoff_epoch_ms", plan.cutoff());
+        for verdict in Verdict::ALL {
+            let key = verdict.name().replace('-', "_");
+            add_amount(object, &key, health.totals[verdict]);
+        }
+        add_amount(object, "logs", health.logs);
+        add_amount(object, "logs_after", health.logs_after);
+        add_amount(object, "driver_logs", health.driver_logs);
+        add_amount(object, "backlog", health.backlog);
+        object
+            .field("arrivals_per_day", health.arrivals_per_day)
+            .field("items", health.items)
+            .field("headroom_items", health.headroom)
+            .field("days_left", health.days_left);
+
+        let owners = table::retention::owners(plan);
+        let owner_report = Report::new(&owners, &[], self.entries.zone);
+        object.objects("owners", owners.all_rows(), owner_report.json_fields());
+        object.objects("notes", self.notes, |object, note| {
+            object
+                .field("topic", note.topic)
+                .field("level", level(note))
+                .field("text", &note.text);
+        });
+    }
+}
+
+pub fn level(note: &Note) -> &'static str {
+    if note.is_warning { "warning" } else { "note" }
+}
+
+/// The settings are never cut, whatever the terminal's width.
+pub(super) fn write_settings(shown: &[Shown], zone: &Zone, out: &mut dyn Write) -> io::Result<()> {
+    let table = table::retention::settings(shown);
+    Report::new(&table, &table.all_rows(), zone).write(Format::Table, out)
+}
+
+/// Wraps the sentence to `width`, if there is one.
+pub(super) fn write_sentence(
+    sentence: &str,
+    width: Option<usize>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let safe = text::line(sentence);
+    for row in text::wrap(&safe, width.unwrap_or(usize::MAX)) {
+        writeln!(out, "{}", row.trim_end())?;
+    }
+    Ok(())
+}
+
+fn write_figures(health: &Health, out: &mut dyn Write) -> io::Result<()> {
+    let mut line = |name: &str, figure: String| writeln!(out, "{name:17}{figure}");
+    for verdict in Verdict::ALL {
+        line(verdict.name(), describe(health.totals[verdict]))?;
+    }
+    line("logs now", describe(health.logs))?;
+    line("logs after", describe(health.logs_after))?;
+    if health.driver_logs.entries > 0 {
+        line("driver logs", describe(health.driver_logs))?;
+    }
+    line("overdue backlog", describe(health.backlog))?;
+    line("arrivals a day", format!("{:.1}", health.arrivals_per_day))?;
+
+    let capacity = plural(health.max_items, "item");
+    let mut headroom = format!("{} of {capacity}", count(health.headroom));
+    if let Some(days) = health.days_left {
+        headroom += &format!("; {} if nothing is deleted", plural(days as i64, "day"));
+    }
+    line("headroom", headroom)
+}
+
+fn describe(amount: Amount) -> String {
+    let entries = count(amount.entries as i64);
+    format!("{entries}, {}", bytes(amount.bytes as i64))
+}
+
+fn add_amount(object: &mut Object, key: &str, amount: Amount) {
+    object
+        .field(key, amount.entries)
+        .field(&format!("{key}_bytes"), amount.bytes);
+}
+
+/// Writing a million rows takes as long as listing them, so threads take turns at batches of them.
+fn write_json_rows(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let threads = cores().min(MAX_JSON_THREADS);
+    std::thread::scope(|scope| {
+        let mut receivers = Vec::new();
+        for thread in 0..threads {
+            let (sender, receiver) = mpsc::sync_channel(1);
+            receivers.push(receiver);
+            let batches = report.rows.chunks(JSON_BATCH_ROWS);
+            scope.spawn(move || {
+                for rows in batches.skip(thread).step_by(threads) {
+                    if sender.send(json_batch(report, rows)).is_err() {
+                        break;
+                    }
+                }
+            });
+        }
+        let in_turn = receivers.iter().cycle();
+        let batches = in_turn.map_while(|receiver| receiver.recv().ok());
+        for (index, batch) in batches.enumerate() {
+            // No comma goes before the very first row.
+            out.write_all(if index == 0 { &batch[1..] } else { &batch })?;
+        }
+        Ok(())
+    })
+}
+
+/// Each row follows a comma and a line end.
+fn json_batch(report: &Report, rows: &[u32]) -> Vec<u8> {
+    let add_cells = report.json_fields();
+    let mut json = Vec::with_capacity(rows.len() * JSON_ROW_BYTES);
+    for &row in rows {
+        json.extend(b",\n");
+        Object::write(&mut json, |object| add_cells(object, row));
+    }
+    json
+}
