@@ -60,7 +60,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     {
         context.fail();
     }
-    let table = table::findings::in_zone(findings.clone(), &context.zone);
+    let table = table::findings::table(findings.clone(), &context.zone);
     args.selection.print(context, &table, |report, out| {
         let rows = report.rows.iter();
         let selected: Vec<_> = rows.map(|row| &findings[*row as usize]).collect();

@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::diagnose::diagnose;
 use crate::ingest::Snapshot;
-use crate::table::{self, Scope, Table};
-use crate::units;
+use crate::table::{Table, TableName};
 
 pub struct ExportedTable {
     /// Also the name of its folder.
     pub name: &'static str,
-    pub build: fn(&Arc<Snapshot>) -> Table,
+    pub source: TableName,
     /// Whether its files list the logs of their part. Two tables do, so that either can be lost.
     pub lists_logs: bool,
 }
@@ -18,42 +16,45 @@ pub struct ExportedTable {
 pub const TABLES: [ExportedTable; 7] = [
     ExportedTable {
         name: "apps",
-        build: table::summary::table,
+        source: TableName::Summary,
         lists_logs: true,
     },
     ExportedTable {
         name: "jobs",
-        build: |snapshot| table::jobs::table(snapshot, |_| true),
+        source: TableName::Jobs,
         lists_logs: true,
     },
     ExportedTable {
         name: "stages",
-        build: table::stages::all,
+        source: TableName::Stages,
         lists_logs: false,
     },
     ExportedTable {
         name: "tasks",
-        build: |snapshot| table::tasks::table(snapshot, &Scope::default()),
+        source: TableName::Tasks,
         lists_logs: false,
     },
     ExportedTable {
         name: "executors",
-        build: table::executors::table,
+        source: TableName::Executors,
         lists_logs: false,
     },
     ExportedTable {
         name: "sql",
-        build: table::sql::table,
+        source: TableName::Sql,
         lists_logs: false,
     },
     ExportedTable {
         name: "findings",
-        build: |snapshot| table::findings::table(diagnose(snapshot, units::now())),
+        source: TableName::Findings,
         lists_logs: false,
     },
 ];
 
 /// The tables of one log, in the order of [`TABLES`].
 pub fn build_all(snapshot: &Arc<Snapshot>) -> Vec<Table> {
-    TABLES.iter().map(|table| (table.build)(snapshot)).collect()
+    TABLES
+        .iter()
+        .map(|table| table.source.of(snapshot))
+        .collect()
 }

@@ -6,7 +6,7 @@ use crate::analysis::Verdict;
 use crate::diagnose::Finding;
 use crate::ingest::Snapshot;
 use crate::model::Application;
-use crate::table::{State, findings};
+use crate::table::findings;
 use crate::text;
 use crate::units::{self, Zone};
 
@@ -27,8 +27,7 @@ fn headline(app: &Application) -> String {
 }
 
 fn severity(finding: &Finding) -> &'static str {
-    let State(_, word) = findings::state(finding.severity);
-    word
+    findings::state(finding.severity).word
 }
 
 /// `data-skew, 3 times, estimated cost 2m 45s`

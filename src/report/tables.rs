@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use super::json::{self, Object};
-use crate::table::{Cell, Fit, Rank, Table};
+use crate::table::{Cell, Fit, FittedColumn, Rank, Table};
 use crate::text;
 use crate::units::Zone;
 
@@ -100,7 +100,7 @@ impl<'a> Report<'a> {
                     Cell::Decimal(number) => object.field(key, number),
                     Cell::Text(text) => object.field(key, text),
                     Cell::Flag(flag) => object.field(key, flag),
-                    Cell::State(state) => object.field(key, state.1),
+                    Cell::State(state) => object.field(key, state.word),
                     Cell::Ids(ids) => object.field(key, ids),
                 };
             }
@@ -202,25 +202,28 @@ impl<'a> Report<'a> {
     }
 
     /// The index and width of each column to print.
-    fn text_layout(&self) -> Vec<(usize, usize)> {
+    fn text_layout(&self) -> Vec<FittedColumn> {
         let mut fit = Fit::new(self.table, self.zone);
         let columns = self.text_columns(&fit);
         fit.measure(self.table, self.rows.iter().copied(), &columns, self.zone);
         if let Some(max_width) = self.max_width() {
             return fit.within(self.table, max_width, GAP, None);
         }
-        let with_width = |column: usize| (column, fit.widths[column]);
+        let with_width = |index: usize| FittedColumn {
+            index,
+            width: fit.widths[index],
+        };
         columns.into_iter().map(with_width).collect()
     }
 
     fn fill_line(
         &self,
         line: &mut String,
-        layout: &[(usize, usize)],
+        layout: &[FittedColumn],
         content_of: impl Fn(usize) -> Cow<'a, str>,
     ) {
         line.clear();
-        for &(index, width) in layout {
+        for &FittedColumn { index, width } in layout {
             let column = &self.table.columns[index];
             let content = content_of(index);
             let content = match self.max_width() {
@@ -245,7 +248,7 @@ fn write_csv_cell(csv: &mut csv::Writer<impl Write>, cell: Cell) -> csv::Result<
         Cell::Decimal(number) => csv.write_field(number.to_string()),
         Cell::Text(text) => csv.write_field(&*text::spreadsheet_cell(&text)),
         Cell::Flag(flag) => csv.write_field(if flag { "true" } else { "false" }),
-        Cell::State(state) => csv.write_field(state.1),
+        Cell::State(state) => csv.write_field(state.word),
         Cell::Ids(ids) => {
             let ids: Vec<_> = ids.iter().map(i64::to_string).collect();
             csv.write_field(&*text::spreadsheet_cell(&ids.join(" ")))

@@ -40,5 +40,5 @@ pub fn table(rows: Vec<RawEvent>) -> Table {
     table.add(Column::text("event", OnRequest), |_, event| {
         event.text.as_str().into()
     });
-    table.linked(|_, event| Some(Target::Event(event.line)))
+    table.leading_to(|_, event| Some(Target::Event(event.line)))
 }

@@ -11,13 +11,14 @@ mod registry;
 mod run;
 
 pub use self::core::{
-    Builder, Cell, Column, ColumnIndex, Filter, Fit, Kind, Needs, Rank, RowIndex, Scope, Sort,
-    State, Table, Target, Tone, View,
+    Builder, Cell, Column, ColumnIndex, Filter, Fit, FittedColumn, Kind, Needs, Rank, RowIndex,
+    Scope, Sort, State, Table, Target, Tone, View,
 };
 pub use diagnosis::{changes, findings};
 pub use directory::{apps, compaction, retention};
 pub use registry::TableName;
+pub use run::{segments, summary};
+// The registry gives the plain tables of a run. These modules have the others, such as a plan.
 pub use run::{
-    environment, executors, failures, jobs, plan, segments, slots, sql, stage_detail, stages,
-    storage, streams, summary, task_detail, tasks, timeline,
+    executors, jobs, plan, slots, stage_detail, stages, storage, streams, task_detail, timeline,
 };

@@ -11,7 +11,7 @@ use super::run::{
 use crate::analysis;
 use crate::diagnose::diagnose;
 use crate::ingest::Snapshot;
-use crate::units;
+use crate::units::{self, Zone};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TableName {
@@ -75,7 +75,8 @@ impl TableName {
     pub fn within(self, snapshot: &Arc<Snapshot>, scope: &Scope) -> Table {
         match self {
             Self::Summary => summary::table(snapshot),
-            Self::Findings => findings::table(diagnose(snapshot, units::now())),
+            // These are the findings as data. To show them to a person, give their zone instead.
+            Self::Findings => findings::table(diagnose(snapshot, units::now()), &Zone::UTC),
             Self::Jobs => jobs::table(snapshot, |_| true),
             Self::Stages => stages::table(snapshot, scope.stages(&snapshot.app)),
             Self::Tasks => tasks::table(snapshot, scope),

@@ -59,7 +59,7 @@ impl<'a> Cell<'a> {
             Self::Flag(false) if kind == Kind::Mark => "".into(),
             Self::Flag(true) => "yes".into(),
             Self::Flag(false) => "no".into(),
-            Self::State(State(_, word)) => word.into(),
+            Self::State(State { word, .. }) => word.into(),
             Self::Ids(ids) => show_ids(&ids).into(),
         }
     }
@@ -151,8 +151,7 @@ impl<'a> From<Cow<'a, str>> for Cell<'a> {
 
 impl From<State> for Cell<'_> {
     fn from(state: State) -> Self {
-        let State(_, word) = state;
-        debug_assert!(STATE_WORDS.contains(&word), "{state:?}");
+        debug_assert!(STATE_WORDS.contains(&state.word), "{state:?}");
         Self::State(state)
     }
 }

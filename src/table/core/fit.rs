@@ -23,9 +23,10 @@ pub struct Fit {
 }
 
 /// A column that has been given room.
-struct Chosen {
-    column: ColumnIndex,
-    width: usize,
+#[derive(Clone, Copy)]
+pub struct FittedColumn {
+    pub index: ColumnIndex,
+    pub width: usize,
 }
 
 impl Fit {
@@ -76,7 +77,7 @@ impl Fit {
         room: usize,
         gap: usize,
         pinned: Option<ColumnIndex>,
-    ) -> Vec<(ColumnIndex, usize)> {
+    ) -> Vec<FittedColumn> {
         let rank = |column: ColumnIndex| {
             if Some(column) == pinned {
                 Rank::Always
@@ -99,7 +100,10 @@ impl Fit {
             let width = self.widths[column].min(squeezed_width(&table.columns[column], room));
             let needed = (width + gap) as isize;
             if needed <= spare || rank(column) == Rank::Always {
-                chosen.push(Chosen { column, width });
+                chosen.push(FittedColumn {
+                    index: column,
+                    width,
+                });
                 spare -= needed;
             }
         }
@@ -108,16 +112,16 @@ impl Fit {
         } else {
             squeeze(table, &mut chosen, spare.unsigned_abs());
         }
-        chosen.sort_unstable_by_key(|it| it.column);
-        chosen.iter().map(|it| (it.column, it.width)).collect()
+        chosen.sort_unstable_by_key(|it| it.index);
+        chosen
     }
 
     /// Gives spare room, one terminal column at a time, to the narrowest text that is still cut.
-    fn widen(&self, chosen: &mut [Chosen], spare: usize) {
+    fn widen(&self, chosen: &mut [FittedColumn], spare: usize) {
         for _ in 0..spare {
             let cut = chosen
                 .iter_mut()
-                .filter(|it| it.width < self.widths[it.column]);
+                .filter(|it| it.width < self.widths[it.index]);
             match cut.min_by_key(|it| it.width) {
                 Some(narrowest) => narrowest.width += 1,
                 None => return,
@@ -127,11 +131,11 @@ impl Fit {
 }
 
 /// Takes missing room, one terminal column at a time, from the widest text.
-fn squeeze(table: &Table, chosen: &mut [Chosen], missing: usize) {
+fn squeeze(table: &Table, chosen: &mut [FittedColumn], missing: usize) {
     for _ in 0..missing {
         let texts = chosen
             .iter_mut()
-            .filter(|it| can_be_cut(&table.columns[it.column]) && it.width > NARROWEST_TEXT);
+            .filter(|it| can_be_cut(&table.columns[it.index]) && it.width > NARROWEST_TEXT);
         match texts.max_by_key(|it| it.width) {
             Some(widest) => widest.width -= 1,
             None => return,

@@ -16,7 +16,7 @@ mod view;
 pub use cell::Cell;
 pub use column::{Column, Kind, Rank};
 pub use filter::Filter;
-pub use fit::Fit;
+pub use fit::{Fit, FittedColumn};
 pub use scope::Scope;
 pub use sort::Sort;
 pub use state::{State, Tone};

@@ -59,7 +59,7 @@ fn key<'a>(cell: Cell<'a>, texts: &mut Texts<'a>) -> Option<i64> {
         Cell::Decimal(number) => Some(number.abs().to_bits() as i64 * number.signum() as i64),
         Cell::Flag(flag) => Some(flag.into()),
         Cell::Text(text) => Some(texts.number(None, text)),
-        Cell::State(State(tone, word)) => Some(texts.number(Some(tone), word.into())),
+        Cell::State(State { tone, word }) => Some(texts.number(Some(tone), word.into())),
         Cell::Ids(ids) => ids.first().copied(),
         Cell::Empty => None,
     }

@@ -13,9 +13,18 @@ pub enum Tone {
     Quiet,
 }
 
-/// A tone and a word. The word of a state in a table must be among `STATE_WORDS`.
+/// The word of a state in a table must be among `STATE_WORDS`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct State(pub Tone, pub &'static str);
+pub struct State {
+    pub tone: Tone,
+    pub word: &'static str,
+}
+
+impl State {
+    pub fn new(tone: Tone, word: &'static str) -> Self {
+        Self { tone, word }
+    }
+}
 
 /// Every word of a state, so that a filter can tell a typing mistake from a state that no row has.
 pub(super) const STATE_WORDS: &[&str] = &[
@@ -60,12 +69,12 @@ pub(super) const STATE_WORDS: &[&str] = &[
 impl From<Status> for State {
     fn from(status: Status) -> Self {
         match status {
-            Status::Failed => Self(Tone::Bad, "failed"),
-            Status::Killed => Self(Tone::Warning, "killed"),
-            Status::Running => Self(Tone::Busy, "running"),
-            Status::Pending => Self(Tone::Quiet, "pending"),
-            Status::Succeeded => Self(Tone::Good, "succeeded"),
-            Status::Skipped => Self(Tone::Quiet, "skipped"),
+            Status::Failed => Self::new(Tone::Bad, "failed"),
+            Status::Killed => Self::new(Tone::Warning, "killed"),
+            Status::Running => Self::new(Tone::Busy, "running"),
+            Status::Pending => Self::new(Tone::Quiet, "pending"),
+            Status::Succeeded => Self::new(Tone::Good, "succeeded"),
+            Status::Skipped => Self::new(Tone::Quiet, "skipped"),
         }
     }
 }
@@ -78,6 +87,6 @@ impl From<Verdict> for State {
             Verdict::Unfinished => Tone::Busy,
             Verdict::Succeeded => Tone::Good,
         };
-        Self(tone, verdict.name())
+        Self::new(tone, verdict.name())
     }
 }

@@ -122,7 +122,7 @@ impl<C: Send + Sync + 'static, R: Send + Sync + 'static> Builder<C, R> {
     }
 
     /// Builds a table whose rows lead to the targets that `get` gives.
-    pub fn linked(
+    pub fn leading_to(
         mut self,
         get: impl Fn(&C, &R) -> Option<Target> + Send + Sync + 'static,
     ) -> Table {

@@ -8,9 +8,9 @@ use crate::units::Zone;
 
 pub fn state(severity: Severity) -> State {
     match severity {
-        Severity::Critical => State(Tone::Bad, "critical"),
-        Severity::Warning => State(Tone::Warning, "warning"),
-        Severity::Info => State(Tone::Quiet, "info"),
+        Severity::Critical => State::new(Tone::Bad, "critical"),
+        Severity::Warning => State::new(Tone::Warning, "warning"),
+        Severity::Info => State::new(Tone::Quiet, "info"),
     }
 }
 
@@ -32,13 +32,8 @@ fn target(subject: Subject) -> Target {
     }
 }
 
-/// The findings as data, with the times in their sentences in UTC.
-pub fn table(findings: Vec<Finding>) -> Table {
-    in_zone(findings, &Zone::UTC)
-}
-
-/// The findings for a person, with the times in their sentences in `zone`.
-pub fn in_zone(findings: Vec<Finding>, zone: &Zone) -> Table {
+/// Times in the findings' sentences are shown in `zone`.
+pub fn table(findings: Vec<Finding>, zone: &Zone) -> Table {
     let mut table = Builder::new(zone.clone(), findings);
     table.add(Column::state("severity", Always), |_, finding| {
         state(finding.severity).into()
@@ -76,5 +71,5 @@ pub fn in_zone(findings: Vec<Finding>, zone: &Zone) -> Table {
     table.add(Column::number("sql_id", Id, OnRequest), |_, finding| {
         finding.location.query.into()
     });
-    table.linked(|_, finding| Some(target(finding.subject)))
+    table.leading_to(|_, finding| Some(target(finding.subject)))
 }

@@ -83,7 +83,7 @@ pub fn table(listings: Vec<(usize, Arc<Listing>)>, with_outcomes: bool) -> Table
     table.add(Column::identifier("path", path_rank), |_, row| {
         row.app.log.show().into()
     });
-    table.linked(|_, row| Some(Target::Log(row.number)))
+    table.leading_to(|_, row| Some(Target::Log(row.number)))
 }
 
 fn add_failures(table: &mut Builder<(), Row>) {
@@ -101,10 +101,10 @@ fn add_failures(table: &mut Builder<(), Row>) {
 
 fn state(app: &Listing) -> State {
     if app.is_completed() {
-        State(Tone::Good, "completed")
+        State::new(Tone::Good, "completed")
     } else if app.log.in_progress == Some(true) {
-        State(Tone::Busy, "in-progress")
+        State::new(Tone::Busy, "in-progress")
     } else {
-        State(Tone::Warning, "incomplete")
+        State::new(Tone::Warning, "incomplete")
     }
 }

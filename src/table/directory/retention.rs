@@ -16,7 +16,7 @@ impl From<Verdict> for State {
             Verdict::NeverCleaned => Tone::Busy,
             Verdict::Keep => Tone::Good,
         };
-        Self(tone, verdict.name())
+        Self::new(tone, verdict.name())
     }
 }
 
@@ -64,7 +64,7 @@ pub fn table(plan: &Arc<Plan>) -> Table {
     table.add(Column::text("reason", Always), |plan, row| {
         plan.reason(*row).into()
     });
-    table.linked(|plan, row| {
+    table.leading_to(|plan, row| {
         let entry = plan.entry(*row);
         matches!(entry.shape, Shape::Log { .. } | Shape::Broken(_))
             .then(|| Target::Entry(OsString::from(&entry.name)))
@@ -120,5 +120,5 @@ pub fn settings(shown: &[Shown]) -> Table {
     table.add(Column::text("origin", Always).titled("From"), |_, shown| {
         shown.origin.to_string().into()
     });
-    table.linked(|_, shown| Some(Target::Setting(shown.key)))
+    table.leading_to(|_, shown| Some(Target::Setting(shown.key)))
 }

@@ -67,10 +67,10 @@ pub fn endings(snapshot: &Arc<Snapshot>) -> Table {
     table.add(Column::text("ending", Always), |app, row| {
         ending(app, &row.executor).into()
     });
-    table.linked(|_, row| Some(Target::Executor(row.index)))
+    table.leading_to(|_, row| Some(Target::Executor(row.index)))
 }
 
-pub fn table(snapshot: &Arc<Snapshot>) -> Table {
+pub(in crate::table) fn table(snapshot: &Arc<Snapshot>) -> Table {
     let mut table = begin_table(snapshot, |_| true);
     table.add(Column::identifier("host", Medium), |app, row| {
         app.text(row.executor.host).into()
@@ -159,7 +159,7 @@ pub fn table(snapshot: &Arc<Snapshot>) -> Table {
         let urls: Vec<_> = row.executor.logs.iter().map(|(_, url)| &**url).collect();
         urls.join(" ").into()
     });
-    table.linked(|_, row| Some(Target::Executor(row.index)))
+    table.leading_to(|_, row| Some(Target::Executor(row.index)))
 }
 
 /// The time is zero for an executor whose addition is not in the log.
@@ -178,14 +178,14 @@ pub fn ending(app: &Application, executor: &Executor) -> Option<String> {
 
 pub fn state(app: &Application, executor: &Executor) -> State {
     if executors::ended_abnormally(app, executor) {
-        State(Tone::Bad, "lost")
+        State::new(Tone::Bad, "lost")
     } else if executor.removed.is_some() {
-        State(Tone::Quiet, "removed")
+        State::new(Tone::Quiet, "removed")
     } else if executor.excluded {
-        State(Tone::Warning, "excluded")
+        State::new(Tone::Warning, "excluded")
     } else if app.end.is_some() {
-        State(Tone::Good, "ended")
+        State::new(Tone::Good, "ended")
     } else {
-        State(Tone::Busy, "active")
+        State::new(Tone::Busy, "active")
     }
 }

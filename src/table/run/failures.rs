@@ -80,7 +80,7 @@ pub fn table(snapshot: &Arc<Snapshot>, scope: &Scope) -> Table {
     table.add(Column::text("cause", Always), |app, row| {
         failures::cause(app, row.group.failure).into()
     });
-    table.linked(|app, row| {
+    table.leading_to(|app, row| {
         let first = app.task(row.group.rows[0]);
         Some(Target::Task(first.stage().key(), first.id()))
     })

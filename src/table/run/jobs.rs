@@ -9,7 +9,12 @@ use crate::table::core::Rank::*;
 use crate::table::core::{Cell, Column, Kind, Table, Target};
 use crate::units::Unit::*;
 
-pub fn table(snapshot: &Arc<Snapshot>, is_wanted: impl Fn(&Job) -> bool) -> Table {
+/// The jobs of one SQL execution.
+pub fn of_query(snapshot: &Arc<Snapshot>, id: i64) -> Table {
+    table(snapshot, |job| job.sql_id == Some(id))
+}
+
+pub(in crate::table) fn table(snapshot: &Arc<Snapshot>, is_wanted: impl Fn(&Job) -> bool) -> Table {
     let jobs = snapshot.app.jobs.iter();
     let mut rows: Vec<_> = jobs.filter(|job| is_wanted(job)).cloned().collect();
     rows.sort_by_key(|job| job.id);
@@ -95,5 +100,5 @@ pub fn table(snapshot: &Arc<Snapshot>, is_wanted: impl Fn(&Job) -> bool) -> Tabl
     table.add(Column::text("cause", Medium), |app, job| {
         app.cause(job.failure).into()
     });
-    table.linked(|_, job| Some(Target::Job(job.id)))
+    table.leading_to(|_, job| Some(Target::Job(job.id)))
 }

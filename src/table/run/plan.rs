@@ -138,7 +138,7 @@ pub fn operators(
     table.add(Column::text("detail", Medium), |plan, row| {
         arguments(&plan.details, row.id).into()
     });
-    table.linked(|plan, row| Some(Target::Operator(plan.id, row.id as OperatorId)))
+    table.leading_to(|plan, row| Some(Target::Operator(plan.id, row.id as OperatorId)))
 }
 
 /// A plan that has no metrics, such as the one that adaptive execution began with.
@@ -272,7 +272,7 @@ pub fn metrics(plan: &Arc<MeasuredPlan>, only: Option<OperatorId>) -> Table {
         Column::number("max_task_id", Id, Medium).titled("Max in task"),
         |_, row| row.greatest_task().map(|(_, id)| id).into(),
     );
-    table.linked(|_, row| {
+    table.leading_to(|_, row| {
         let (stage, id) = row.greatest_task()?;
         Some(Target::Task(stage, id))
     })

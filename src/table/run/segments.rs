@@ -53,7 +53,11 @@ fn rows(snapshot: &Snapshot) -> Vec<Row> {
     let log = &snapshot.log;
     let mut rows = Vec::new();
     for segment in &log.superseded {
-        rows.push(Row::of(segment, State(Tone::Quiet, "superseded"), None));
+        rows.push(Row::of(
+            segment,
+            State::new(Tone::Quiet, "superseded"),
+            None,
+        ));
     }
     for (position, segment) in log.segments.iter().enumerate() {
         rows.push(Row::of(segment, state(snapshot, position), Some(position)));
@@ -61,7 +65,7 @@ fn rows(snapshot: &Snapshot) -> Vec<Row> {
     for gap in &log.missing {
         rows.extend(gap.clone().take(LISTED_OF_A_GAP).map(|index| Row {
             index: Some(index),
-            state: State(Tone::Bad, "missing"),
+            state: State::new(Tone::Bad, "missing"),
             segment: None,
             position: None,
         }));
@@ -73,18 +77,18 @@ fn rows(snapshot: &Snapshot) -> Vec<Row> {
 fn state(snapshot: &Snapshot, position: usize) -> State {
     let file = snapshot.progress.files.get(position);
     let Some((file, tally)) = file.zip(snapshot.tally.files.get(position)) else {
-        return State(Tone::Quiet, "unread");
+        return State::new(Tone::Quiet, "unread");
     };
     let is_last = position + 1 == snapshot.log.segments.len();
     let is_growing = is_last && snapshot.log.in_progress == Some(true);
     let has_holes = !file.gaps.is_empty() || file.unreadable.is_some() || tally.bad_lines > 0;
     let ends_badly = file.cut || (is_last && snapshot.bad_last_line.is_some());
     if has_holes || (ends_badly && !is_growing) {
-        State(Tone::Bad, "damaged")
+        State::new(Tone::Bad, "damaged")
     } else if is_growing {
-        State(Tone::Busy, "growing")
+        State::new(Tone::Busy, "growing")
     } else {
-        State(Tone::Good, "read")
+        State::new(Tone::Good, "read")
     }
 }
 
@@ -126,7 +130,7 @@ pub fn table(snapshot: &Arc<Snapshot>) -> Table {
     table.add(Column::number("last_event", Time, Low), |app, row| {
         row.period(app).map(|period| period.end).into()
     });
-    table.linked(|app, row| {
+    table.leading_to(|app, row| {
         let file = row.progress(app)?;
         (file.lines > 0).then_some(Target::Event(file.first_line))
     })

@@ -40,7 +40,7 @@ pub fn table(snapshot: &Arc<Snapshot>, stage: StageKey, slots: Arc<[Slot]>, deta
             row.phases[phase].into()
         });
     }
-    table.linked(move |app, row| {
+    table.leading_to(move |app, row| {
         let scope = Scope::stage(stage).on_executor(app.text(row.executor));
         Some(Target::Tasks(scope, None))
     })

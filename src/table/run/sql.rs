@@ -65,5 +65,5 @@ pub fn table(snapshot: &Arc<Snapshot>) -> Table {
     table.add(Column::text("error", OnRequest), |app, row| {
         app.whole_error(app.execution_failure(&row.query))
     });
-    table.linked(|_, row| Some(Target::Query(row.query.id)))
+    table.leading_to(|_, row| Some(Target::Query(row.query.id)))
 }

@@ -38,7 +38,7 @@ pub fn spread(app: &Application, stage: StageKey) -> Table {
     table.add(Column::new("total", Kind::Mixed, Medium), |_, spread| {
         Cell::Amount(spread.total, spread.measure.unit())
     });
-    table.linked(move |_, spread| {
+    table.leading_to(move |_, spread| {
         let largest_first = Some(spread.measure.name());
         Some(Target::Tasks(Scope::stage(stage), largest_first))
     })
@@ -83,7 +83,7 @@ pub fn by_executor(snapshot: &Arc<Snapshot>, key: StageKey) -> Table {
                 .into()
         },
     );
-    table.linked(move |app, share| {
+    table.leading_to(move |app, share| {
         let scope = Scope::stage(key).on_executor(app.text(share.executor));
         Some(Target::Tasks(scope, None))
     })

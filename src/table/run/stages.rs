@@ -10,10 +10,6 @@ use crate::table::core::Rank::*;
 use crate::table::core::{Cell, Column, Kind, Table, Target};
 use crate::units::Unit::*;
 
-pub fn all(snapshot: &Arc<Snapshot>) -> Table {
-    table(snapshot, snapshot.app.stages_in_order())
-}
-
 /// The attempts at the given indexes of the application's stages.
 pub fn table(snapshot: &Arc<Snapshot>, indexes: impl IntoIterator<Item = u32>) -> Table {
     let rows = indexes
@@ -88,5 +84,5 @@ pub fn table(snapshot: &Arc<Snapshot>, indexes: impl IntoIterator<Item = u32>) -
     table.add(Column::text("cause", Medium), |app, stage| {
         app.cause(stage.failure).into()
     });
-    table.linked(|_, stage| Some(Target::Stage(stage.key())))
+    table.leading_to(|_, stage| Some(Target::Stage(stage.key())))
 }

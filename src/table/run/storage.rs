@@ -22,17 +22,17 @@ pub fn has_sizes(app: &Application) -> bool {
 
 fn state(rdd: &Rdd, has_sizes: bool) -> State {
     if rdd.unpersisted {
-        State(Tone::Quiet, "dropped")
+        State::new(Tone::Quiet, "dropped")
     } else if !has_sizes {
-        State(Tone::Quiet, "persisted")
+        State::new(Tone::Quiet, "persisted")
     } else if rdd.partitions.len() as i64 >= rdd.planned_partitions {
-        State(Tone::Good, "cached")
+        State::new(Tone::Good, "cached")
     } else {
-        State(Tone::Warning, "partial")
+        State::new(Tone::Warning, "partial")
     }
 }
 
-pub fn table(snapshot: &Arc<Snapshot>) -> Table {
+pub(in crate::table) fn table(snapshot: &Arc<Snapshot>) -> Table {
     let has_sizes = has_sizes(&snapshot.app);
     let mut table = AppContext::builder(snapshot, snapshot.app.rdds.keys().copied().collect());
     table.add(
@@ -62,7 +62,7 @@ pub fn table(snapshot: &Arc<Snapshot>) -> Table {
     table.add(Column::number("disk", Bytes, High), move |app, id| {
         has_sizes.then(|| app.rdds[id].disk).into()
     });
-    table.linked(|_, id| Some(Target::Rdd(*id)))
+    table.leading_to(|_, id| Some(Target::Rdd(*id)))
 }
 
 pub fn partitions(snapshot: &Arc<Snapshot>, rdd: &Rdd) -> Table {

@@ -14,8 +14,8 @@ use crate::units::Unit::*;
 
 pub fn state(app: &Application, stream: &Stream) -> State {
     match stream.status() {
-        Status::Succeeded => State(Tone::Good, "stopped"),
-        Status::Running if app.end.is_some() => State(Tone::Warning, "not stopped"),
+        Status::Succeeded => State::new(Tone::Good, "stopped"),
+        Status::Running if app.end.is_some() => State::new(Tone::Warning, "not stopped"),
         status => status.into(),
     }
 }
@@ -44,7 +44,7 @@ struct Run {
 }
 
 /// One row for each run.
-pub fn runs(snapshot: &Arc<Snapshot>) -> Table {
+pub(in crate::table) fn runs(snapshot: &Arc<Snapshot>) -> Table {
     let app = &snapshot.app;
     let rows = app.streams.iter().enumerate().map(|(index, stream)| Run {
         index,
@@ -117,7 +117,7 @@ pub fn runs(snapshot: &Arc<Snapshot>) -> Table {
     table.add(Column::text("cause", High), |app, run| {
         app.cause(run.stream.failure).into()
     });
-    table.linked(|_, run| Some(Target::Stream(run.index)))
+    table.leading_to(|_, run| Some(Target::Stream(run.index)))
 }
 
 /// Tells which run a row is of, which is worth its room only where there are several.
@@ -223,7 +223,7 @@ pub fn batches(snapshot: &Arc<Snapshot>, indexes: &[usize]) -> Table {
         Column::new("job_ids", Kind::Ids, High).titled("Jobs"),
         |_, row| Cell::ids(row.jobs.iter().copied()),
     );
-    table.linked(|_, row| Some(row.target()))
+    table.leading_to(|_, row| Some(row.target()))
 }
 
 struct StateMetric {

@@ -104,7 +104,7 @@ pub fn table(snapshot: &Arc<Snapshot>, scope: &Scope) -> Table {
     table.add(Column::text("error", OnRequest), |app, row| {
         app.whole_error(app.task(*row).failure())
     });
-    table.linked(|app, row| {
+    table.leading_to(|app, row| {
         let task = app.task(*row);
         Some(Target::Task(task.stage().key(), task.id()))
     })

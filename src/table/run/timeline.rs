@@ -74,7 +74,7 @@ impl Stretch {
     }
 
     fn of_cores(app: &Application) -> Self {
-        let state = State(Tone::Busy, "busy");
+        let state = State::new(Tone::Busy, "busy");
         let target = Target::View(View::Executors);
         Self::new(StretchKind::Cores, "Busy cores".into(), state, target).during(
             app,
@@ -179,7 +179,7 @@ pub fn table(snapshot: &Arc<Snapshot>, stretches: Arc<[Stretch]>, detail: Rank) 
         add_mean_cores(&mut table, "busy_cores", detail, cores::busy);
         add_mean_cores(&mut table, "held_cores", detail, cores::held);
     }
-    table.linked(|_, row| Some(row.target.clone()))
+    table.leading_to(|_, row| Some(row.target.clone()))
 }
 
 /// Adds a column of the run's mean number of cores during each stretch of work. The cores are

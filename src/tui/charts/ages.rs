@@ -92,7 +92,7 @@ fn slice(totals: &Totals, rows_below: f64, entries_per_row: f64, width: usize) -
     // Wide columns stand a space apart.
     let bar_width = if width > 2 { width - 1 } else { width };
     let bar = theme::level(filled).to_string().repeat(bar_width);
-    let State(tone, _) = verdict_at(totals, (rows_below + 0.5) * entries_per_row).into();
+    let State { tone, .. } = verdict_at(totals, (rows_below + 0.5) * entries_per_row).into();
     span(format!("{bar:width$}"), theme::tone(tone))
 }
 

@@ -124,7 +124,7 @@ fn paint_stretch(stretch: &Stretch, part: Part) -> Glyph {
         StretchKind::Stage => STAGE,
         StretchKind::Executor | StretchKind::Cores => EXECUTOR,
     };
-    match stretch.state.0 {
+    match stretch.state.tone {
         Tone::Bad if part.end >= end => FAILED,
         Tone::Bad => Glyph::new(glyph.symbol, FAILED.style),
         _ => glyph,

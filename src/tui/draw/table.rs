@@ -81,7 +81,7 @@ impl Drawing<'_> {
     }
 
     fn cell_line(&self, cell: Cell, definition: &Column, column: &ColumnLayout) -> Line<'static> {
-        if let Cell::State(State(tone, word)) = cell {
+        if let Cell::State(State { tone, word }) = cell {
             return self.aligned(column, &theme::marked(tone, word), theme::tone(tone));
         }
         if is_nothing(&cell, definition) {

@@ -199,7 +199,7 @@ fn content(items: Vec<Item>) -> Content {
     table.add(Column::text("detail", Rank::High), |_, item| {
         item.detail.as_str().into()
     });
-    let table = table.linked(|_, item| match &item.effect {
+    let table = table.leading_to(|_, item| match &item.effect {
         Effect::Follow(target) => Some(target.clone()),
         Effect::Perform(_) => None,
     });

@@ -34,7 +34,7 @@ pub fn page(scene: &Scene, index: u32) -> Result<Page> {
     panes.push(lists::tasks_pane(snapshot, scope));
     panes.push(Pane::ready("Details", details(app, executor)));
     Ok(Page {
-        heading: heading([facts, Facts::cause(ending.as_deref(), state.0)]),
+        heading: heading([facts, Facts::cause(ending.as_deref(), state.tone)]),
         panes,
         related: vec![Target::Event(executor.line)],
     })

@@ -17,7 +17,10 @@ pub fn page(scene: &Scene) -> Result<Page> {
     let findings = diagnose(scene.snapshot()?, scene.now);
     let mut document = Document::default();
     for finding in &findings {
-        let State(tone, severity) = table::findings::state(finding.severity);
+        let State {
+            tone,
+            word: severity,
+        } = table::findings::state(finding.severity);
         let lead = format!("{}  ", theme::marked(tone, severity));
         explain(finding, &lead, &scene.zone, &mut document);
         document.add("", theme::PLAIN);
@@ -54,14 +57,14 @@ fn table_with_details(findings: Vec<Finding>, zone: &Zone) -> Content {
     }
     Content::Table(Rows {
         details,
-        ..table::findings::in_zone(findings, zone).into()
+        ..table::findings::table(findings, zone).into()
     })
 }
 
 /// Adds the summary after `lead`, the evidence and the advice. The summary is there even under a
 /// table, since its row may be too short for it.
 fn explain(finding: &Finding, lead: &str, zone: &Zone, document: &mut Document) {
-    let State(tone, _) = table::findings::state(finding.severity);
+    let State { tone, .. } = table::findings::state(finding.severity);
     let tags = report::findings::tags(finding);
     let summary = format!("{lead}{} ({tags})", finding.summary.show(zone));
     document.add(&summary, theme::tone(tone));

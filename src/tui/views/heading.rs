@@ -17,7 +17,7 @@ impl Facts {
     /// Begins with a state and how long it took, as in `✖ Failed after 3m 10s`.
     pub fn of(state: impl Into<State>, duration: Option<i64>) -> Self {
         let state = state.into();
-        let State(tone, word) = state;
+        let State { tone, word } = state;
         let mut fact = theme::marked(tone, &(word[..1].to_uppercase() + &word[1..]));
         if let Some(millis) = duration {
             let preposition = if state == Status::Succeeded.into() {

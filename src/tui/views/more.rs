@@ -13,6 +13,6 @@ pub fn page() -> Page {
     table.add(Column::text("shows", Rank::Always), |_, view| {
         view.about().into()
     });
-    let table = table.linked(|_, view| Some(Target::View(*view)));
+    let table = table.leading_to(|_, view| Some(Target::View(*view)));
     Page::of(Pane::ready("More views", table))
 }

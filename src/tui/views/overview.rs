@@ -55,7 +55,7 @@ fn counts(snapshot: &Snapshot, summary: &Summary) -> Facts {
     let app = &snapshot.app;
     let outcome = &summary.outcome;
     let state = if snapshot.partial && outcome.verdict != Verdict::Failed {
-        State(Tone::Busy, "read so far")
+        State::new(Tone::Busy, "read so far")
     } else {
         outcome.verdict.into()
     };

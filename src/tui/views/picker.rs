@@ -150,5 +150,5 @@ fn table(rows: Vec<Row>) -> Table {
     table.add(name, |_, row| row.name.as_str().into());
     table.add(size, |_, row| row.size().into());
     table.add(modified, |_, row| row.modified().into());
-    table.linked(|_, row| Some(row.target.clone()))
+    table.leading_to(|_, row| Some(row.target.clone()))
 }

@@ -83,7 +83,7 @@ fn panes(snapshot: &Arc<Snapshot>, query: &Execution) -> Result<Vec<Pane>> {
         plan: OnceLock::new(),
     });
     let jobs = Pane::of("Jobs", snapshot, move |snapshot| {
-        table::jobs::table(snapshot, |job| job.sql_id == Some(id))
+        table::jobs::of_query(snapshot, id)
     });
     let mut panes = vec![tree(plan.clone()), jobs.when_empty("It needed no job.")];
     if let Some(failure) = snapshot.app.execution_failure(query) {

@@ -84,7 +84,7 @@ fn verdicts(health: &Health) -> Facts {
     for verdict in Verdict::ALL {
         let amount = health.totals[verdict];
         if amount.entries > 0 || verdict == Verdict::Delete {
-            let State(tone, name) = verdict.into();
+            let State { tone, word: name } = verdict.into();
             let fact = format!("{name} {}", show_amount(amount));
             facts = facts.styled(theme::marked(tone, &fact), theme::tone(tone));
         }

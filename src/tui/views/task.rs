@@ -19,7 +19,7 @@ pub fn page(scene: &Scene, key: StageKey, id: i64) -> Result<Page> {
     let app = &snapshot.app;
     let task = app.tasks_of(key).find(|task| task.id() == id);
     let task = task.with_context(|| format!("task {id} is not in the log"))?;
-    let State(tone, _) = task.status().into();
+    let State { tone, .. } = task.status().into();
     let cause = Facts::cause(app.cause(task.failure()), tone);
 
     let mut related = vec![Target::Stage(key)];

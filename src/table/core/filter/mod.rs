@@ -131,7 +131,7 @@ fn rows_by_text(
         // Most texts are interned, so the same address comes by again and again.
         let mut by_address = FxHashMap::default();
         let mut cell_matches = |cell: Cell| match cell {
-            Cell::Text(Cow::Borrowed(text)) | Cell::State(State(_, text)) => {
+            Cell::Text(Cow::Borrowed(text)) | Cell::State(State { word: text, .. }) => {
                 let address = (text.as_ptr(), text.len());
                 *by_address.entry(address).or_insert_with(|| matches(text))
             }

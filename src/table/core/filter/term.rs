@@ -93,8 +93,8 @@ impl Condition {
             // Zero is blank on a screen, but it is a value.
             (_, Value::Nothing) => cell.is_blank() && cell.number().is_none(),
             (Cell::Text(text), Value::Text(other)) => self.matches_text(text, other),
-            (Cell::State(State(_, word)), Value::Text(other)) => self.matches_text(word, other),
-            (Cell::State(State(_, word)), Value::State(starts)) => {
+            (Cell::State(State { word, .. }), Value::Text(other)) => self.matches_text(word, other),
+            (Cell::State(State { word, .. }), Value::State(starts)) => {
                 starts.iter().any(|start| word.starts_with(start))
             }
             (Cell::Number(number), Value::Number(other)) => accepts(number.cmp(other)),

@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use crate::table::{Column, Fit, Kind, Rank, Table};
+use crate::table::{Column, Fit, FittedColumn, Kind, Rank, Table};
 use crate::text;
 use crate::tui::canvas::skip;
 use crate::tui::page::{Rows, Shown};
@@ -138,11 +138,11 @@ fn add_columns(layout: &mut TableLayout, shown: &Shown, rows: &Rows, fit: &Fit) 
         whole
     };
     let chosen = fit.within(&rows.table, room, gap, sorted_column(shown));
-    let used: usize = chosen.iter().map(|(_, width)| width + gap).sum();
+    let used: usize = chosen.iter().map(|column| column.width + gap).sum();
     let room_for_bar = whole.saturating_sub(used).min(MAX_BAR_WIDTH);
     let has_bar = wants_bar && room_for_bar >= MIN_BAR_WIDTH;
 
-    for (index, width) in chosen {
+    for FittedColumn { index, width } in chosen {
         let bar_width = (has_bar && rows.table.columns[index].has_bar).then_some(room_for_bar);
         layout.columns.push(ColumnLayout {
             index,
