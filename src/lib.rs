@@ -11,7 +11,10 @@ pub mod codec;
 pub mod demo;
 pub mod diagnose;
 pub mod event;
+#[cfg(feature = "parquet")]
 pub mod export;
+#[cfg(not(all(feature = "cloud", feature = "hdfs", feature = "parquet")))]
+mod features;
 mod fetch;
 pub mod guard;
 pub mod ingest;

@@ -41,6 +41,9 @@ fn the_commands_shown_work() {
             .filter(|line| line.contains("emberlog "))
         {
             count += 1;
+            if line.contains("emberlog export") && !cfg!(feature = "parquet") {
+                continue;
+            }
             if line.contains("://") {
                 let words = line.split(" #").next().unwrap().split_whitespace();
                 assert!(emberlog::cli::Cli::try_parse_from(words).is_ok(), "{line}");

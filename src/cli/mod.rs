@@ -13,6 +13,7 @@ mod diff;
 mod env;
 mod events;
 mod executors;
+#[cfg_attr(not(feature = "parquet"), path = "export_left_out.rs")]
 mod export;
 mod failures;
 mod fetch;

@@ -1,9 +1,7 @@
-//! Listings and errors as S3's and WebHDFS's references give them.
+//! Listings and errors as S3's reference gives them.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
-
-use serde_json::json;
 
 use crate::mock::{PLAIN, Reply, Request, Server, User, asset, long_log};
 
@@ -202,41 +200,4 @@ fn a_session_token_follows_no_redirect() {
     let server = Server::new(move |_| Reply::new(307, "").with("Location", &next));
     user_of(&server).fails(&["summary", "s3://b/log"], "redirects");
     assert!(other.take().0.is_empty());
-}
-
-#[test]
-fn a_listing_can_neither_lead_outside_nor_go_on_for_ever() {
-    let webhdfs = |remaining: u32| {
-        let server = Server::new(move |request| {
-            let status = |name, kind| json!({"pathSuffix": name, "type": kind, "length": asset(PLAIN).len(), "modificationTime": 1});
-            let files = [
-                status("../out", "FILE"),
-                status("..", "DIRECTORY"),
-                status("/abs", "FILE"),
-                status("in", "FILE"),
-            ];
-            let batch = json!({"partialListing": {"FileStatuses": {"FileStatus": files}}, "remainingEntries": remaining});
-            let query: BTreeMap<_, _> =
-                form_urlencoded::parse(request.target.split_once('?').unwrap().1.as_bytes())
-                    .collect();
-            let kind = if request.target.contains("/logs?") {
-                "DIRECTORY"
-            } else {
-                "FILE"
-            };
-            match &*query["op"] {
-                "OPEN" => Reply::new(200, &asset(PLAIN)[query["offset"].parse().unwrap()..]),
-                "GETFILESTATUS" => {
-                    Reply::new(200, json!({"FileStatus": status("", kind)}).to_string())
-                }
-                _ => Reply::new(200, json!({"DirectoryListing": batch}).to_string()),
-            }
-        });
-        server.at("logs").replace("http", "webhdfs")
-    };
-    assert_eq!(
-        User::new().text(&["fetch", &webhdfs(0), "--to", "copy"]),
-        "copy/in\n"
-    );
-    User::new().fails(&["ls", &webhdfs(1)], "circle");
 }

@@ -126,6 +126,7 @@ fn a_source_that_cannot_work_is_refused_before_any_request() {
         ("https:///log", "names no host"),
         ("ssh://-oProxyCommand=x/log", "not the name of a host"),
         ("ssh://127.0.0.1:1/log", "ssh cannot be run"),
+        #[cfg(feature = "hdfs")]
         ("hdfs:///logs", "HADOOP_CONF_DIR"),
     ] {
         assert!(!user.fails(&["ls", source], cause).contains("secret"));
@@ -138,6 +139,7 @@ fn a_source_that_cannot_work_is_refused_before_any_request() {
     );
 }
 
+#[cfg(feature = "hdfs")]
 #[test]
 fn an_hdfs_name_service_comes_from_hadoops_configuration() {
     use std::io::Read;
