@@ -73,7 +73,8 @@ impl Walk<'_> {
     /// returns false. Only a root that cannot be read is an error.
     pub fn run(&self, root: &Node, take: impl Fn(Found) -> bool + Sync) -> Result<()> {
         if let Some(attempts) = root.attempts()? {
-            for (node, attempt) in attempts {
+            for attempt in attempts {
+                let node = root.attempt_directory(&attempt);
                 if !take(Found::Log(Box::new(self.listed_by_server(node, attempt)))) {
                     break;
                 }
@@ -270,7 +271,7 @@ struct Walker<'a, F> {
     walk: &'a Walk<'a>,
     take: F,
     /// The device and inode of each directory so far, so that a loop of symlinks ends.
-    entered: Mutex<FxHashSet<(u64, u64)>>,
+    entered: Mutex<FxHashSet<source::FileId>>,
 }
 
 impl<F: Fn(Found) -> bool + Sync> Walker<'_, F> {

@@ -1,12 +1,14 @@
 //! The bytes of one open file.
 
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
 
 use super::quota::Quota;
 
+/// Bytes that several threads can read at any offset.
 pub trait Blob: Send + Sync {
     /// Up to `length` bytes from `at`; fewer only at the end.
     fn read(&self, at: u64, length: usize) -> io::Result<Bytes>;
@@ -26,7 +28,7 @@ pub trait Blob: Send + Sync {
 }
 
 /// The part of `at..at + length` that lies within `size`.
-pub(super) fn clamp(at: u64, length: usize, size: u64) -> std::ops::Range<u64> {
+pub(super) fn clamp(at: u64, length: usize, size: u64) -> Range<u64> {
     at.min(size)..at.saturating_add(length as u64).min(size)
 }
 
@@ -57,10 +59,9 @@ impl Part {
 impl Blob for Part {
     fn read(&self, at: u64, length: usize) -> io::Result<Bytes> {
         let range = clamp(at, length, self.size);
-        self.whole.read(
-            self.start.saturating_add(range.start),
-            (range.end - range.start) as usize,
-        )
+        let length = (range.end - range.start) as usize;
+        self.whole
+            .read(self.start.saturating_add(range.start), length)
     }
 
     fn size(&self) -> io::Result<u64> {
@@ -81,7 +82,8 @@ pub struct BlobReader {
     blob: Arc<dyn Blob>,
     at: u64,
     buffer: Bytes,
-    /// Doubles while reading is sequential, so that a header costs little and a whole file few calls.
+    /// The size of the next read. It doubles while reading is sequential, so that a header costs
+    /// few bytes and a whole file few calls.
     stride: usize,
 }
 
@@ -99,7 +101,7 @@ impl BlobReader {
     }
 
     /// The offset of the next byte to be read.
-    pub fn position(&self) -> u64 {
+    pub(super) fn position(&self) -> u64 {
         self.at
     }
 }
@@ -133,16 +135,15 @@ impl Seek for BlobReader {
             SeekFrom::Start(at) => Some(at),
             SeekFrom::Current(by) => self.at.checked_add_signed(by),
             SeekFrom::End(by) => self.blob.size()?.checked_add_signed(by),
-        }
-        .ok_or(io::ErrorKind::InvalidInput)?;
-        match target.checked_sub(self.at) {
-            Some(ahead) if ahead <= self.buffer.len() as u64 => self.consume(ahead as usize),
-            _ => {
-                *self = Self {
-                    at: target,
-                    ..Self::new(self.blob.clone())
-                }
-            }
+        };
+        let target = target.ok_or(io::ErrorKind::InvalidInput)?;
+        let buffered = self.at..=self.at + self.buffer.len() as u64;
+        if buffered.contains(&target) {
+            self.consume((target - self.at) as usize);
+        } else {
+            self.at = target;
+            self.buffer.clear();
+            self.stride = Self::FIRST_STRIDE;
         }
         Ok(target)
     }

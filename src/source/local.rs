@@ -11,7 +11,6 @@ use bytes::Bytes;
 
 use super::blob::clamp;
 use super::{Access, Blob, Kind, Meta, Store};
-
 use crate::guard::{self, Readers};
 use crate::threads::lock;
 
@@ -137,7 +136,10 @@ fn platform_meta(metadata: &fs::Metadata) -> Meta {
     use std::os::unix::fs::MetadataExt;
     Meta {
         owner: Some(super::Owner::User(metadata.uid())),
-        identity: Some((metadata.dev(), metadata.ino())),
+        identity: Some(super::FileId {
+            device: metadata.dev(),
+            inode: metadata.ino(),
+        }),
         version: version(metadata.ctime(), metadata.ctime_nsec()),
         ..Meta::default()
     }
@@ -180,7 +182,7 @@ impl Blob for FileBlob {
     }
 }
 
-pub(super) fn shrank() -> io::Error {
+pub(super) fn shrank_error() -> io::Error {
     io::Error::other("the file shrank, or its disk failed, while it was being read")
 }
 
@@ -192,7 +194,7 @@ pub(super) fn read_range(mut file: &File, range: std::ops::Range<u64>) -> io::Re
     let mut bytes = vec![0; (range.end - range.start) as usize];
     file.seek(SeekFrom::Start(range.start))?;
     match file.read_exact(&mut bytes) {
-        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(shrank()),
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(shrank_error()),
         Err(error) => Err(error),
         Ok(()) => Ok(bytes.into()),
     }

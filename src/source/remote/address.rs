@@ -8,6 +8,10 @@ use percent_encoding::percent_decode_str;
 
 use super::settings::settings;
 
+/// A shorter value in a query is no secret, and striking it from a message would garble that.
+const SHORTEST_TOKEN: usize = 8;
+
+/// The protocol that a URL's scheme stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scheme {
     Http,
@@ -19,7 +23,7 @@ pub enum Scheme {
     Ssh,
 }
 
-/// The parts as they were typed: like Hadoop, nothing here decodes a path.
+/// The parts of a source as they were typed. Like Hadoop, nothing here decodes a path.
 #[derive(Clone, Default)]
 pub struct Address {
     pub scheme: String,
@@ -38,108 +42,130 @@ pub fn is_remote(source: &OsStr) -> bool {
 
 /// The source without passwords, tokens and signatures. Any query may hold one, so none is kept.
 pub fn shareable(source: &OsStr) -> String {
-    Address::parse(source).map_or_else(
-        || source.to_string_lossy().into(),
-        |address| address.server() + &address.path,
-    )
+    match Address::parse(source) {
+        Some(address) => address.server() + &address.path,
+        None => source.to_string_lossy().into(),
+    }
 }
 
+/// Undoes percent-encoding.
 pub fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into()
 }
 
+fn is_scheme(text: &str) -> bool {
+    !text.is_empty()
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
+}
+
+/// The position of the `@` that ends the login, in what follows a URL's `//`.
+fn login_end(rest: &str) -> Option<usize> {
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
+    if let Some(at) = authority.rfind('@') {
+        return Some(at);
+    }
+    // What follows a colon and is no port is a password that holds an unescaped slash.
+    let (_, after_colon) = authority.rsplit_once(':')?;
+    let is_port = after_colon.bytes().all(|byte| byte.is_ascii_digit());
+    let is_in_ipv6_address = after_colon.ends_with(']');
+    if is_port || is_in_ipv6_address {
+        None
+    } else {
+        rest.find('@')
+    }
+}
+
+/// An scp path as that of an `ssh://` URL, in which `/~` is the home directory.
+fn absolute_scp_path(path: &str) -> String {
+    if path.starts_with('/') {
+        path.into()
+    } else if path == "~" || path.starts_with("~/") {
+        format!("/{path}")
+    } else {
+        format!("/~/{path}")
+    }
+}
+
 impl Address {
+    /// `None` where the source is local.
     pub fn parse(source: &OsStr) -> Option<Self> {
         let text = source.to_str()?.trim_start();
         let (scheme, rest) = text.split_once(':')?;
-        let is_scheme = !scheme.is_empty()
-            && scheme
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
-        match (
-            scheme.to_ascii_lowercase().as_str(),
-            rest.strip_prefix("//"),
-        ) {
-            ("file" | "demo", _) => None,
-            (scheme, Some(rest)) if is_scheme => Some(Self::from_url(scheme, rest)),
-            (scheme @ ("hdfs" | "viewfs" | "dbfs"), None) if rest.starts_with('/') => {
-                Some(Self::from_url(scheme, rest))
-            }
-            _ => Self::from_scp(text).filter(|_| Path::new(source).symlink_metadata().is_err()),
+        let scheme = scheme.to_ascii_lowercase();
+        if scheme == "file" || scheme == "demo" {
+            return None;
         }
+        if let Some(rest) = rest.strip_prefix("//")
+            && is_scheme(&scheme)
+        {
+            return Some(Self::from_url(scheme, rest));
+        }
+        // Hadoop lets these leave out the host, as in `hdfs:/logs`.
+        if matches!(scheme.as_str(), "hdfs" | "viewfs" | "dbfs") && rest.starts_with('/') {
+            return Some(Self::from_url(scheme, rest));
+        }
+        let address = Self::from_scp(text)?;
+        let is_local_file = Path::new(source).symlink_metadata().is_ok();
+        (!is_local_file).then_some(address)
     }
 
-    fn from_url(scheme: &str, rest: &str) -> Self {
-        let is_http = matches!(scheme, "http" | "https");
-        let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
-        // What follows a colon and is no port is a password, even one that holds an unescaped slash.
-        let port = authority.rsplit_once(':').map(|(_, port)| port);
-        let runs_on = port.is_some_and(|port| {
-            !port.ends_with(']') && !port.bytes().all(|byte| byte.is_ascii_digit())
-        });
-        let (login, rest) = match authority
-            .rfind('@')
-            .or_else(|| rest.find('@').filter(|_| runs_on))
+    /// `rest` is `[user[:password]@]host[/path][?query]`.
+    fn from_url(scheme: String, mut rest: &str) -> Self {
+        let is_http = scheme == "http" || scheme == "https";
+        let mut address = Self {
+            scheme,
+            ..Self::default()
+        };
+        if let Some(at) = login_end(rest) {
+            let mut login = rest[..at].splitn(2, ':');
+            address.user = login.next().map(String::from);
+            address.password = login.next().map(String::from);
+            rest = &rest[at + 1..];
+        }
+        if is_http && let Some((before_fragment, _)) = rest.split_once('#') {
+            rest = before_fragment;
+        }
+        // Outside http(s), a question mark that starts no parameter is a wildcard.
+        if let Some((before_query, query)) = rest.split_once('?')
+            && (is_http || (address.scheme != "ssh" && query.contains('=')))
         {
-            Some(at) => (Some(&rest[..at]), &rest[at + 1..]),
-            None => (None, rest),
-        };
-        let rest = if is_http {
-            rest.split('#').next().unwrap_or(rest)
-        } else {
-            rest
-        };
-        // Elsewhere a question mark alone is a wildcard.
-        let (rest, query) = match rest.split_once('?') {
-            Some((rest, query)) if is_http || (scheme != "ssh" && query.contains('=')) => {
-                (rest, Some(query.into()))
-            }
-            _ => (rest, None),
-        };
+            address.query = Some(query.into());
+            rest = before_query;
+        }
         let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
-        let (user, password) = match login.and_then(|login| login.split_once(':')) {
-            Some((user, password)) => (Some(user.into()), Some(password.into())),
-            None => (login.map(String::from), None),
-        };
-        Self {
-            scheme: scheme.into(),
-            user,
-            password,
-            host: host.into(),
-            path: format!("/{path}"),
-            query,
-        }
+        address.host = host.into();
+        address.path = format!("/{path}");
+        address
     }
 
-    /// `[user@]host:path`. One letter before the colon is a Windows drive.
+    /// `[user@]host:path`
     fn from_scp(text: &str) -> Option<Self> {
-        let colon = text
-            .find("]:")
-            .filter(|_| text.contains('['))
-            .map(|end| end + 1)
-            .or(text.find(':'))?;
-        let (login, path) = (&text[..colon], &text[colon + 1..]);
-        let (user, host) = login
-            .rsplit_once('@')
-            .map_or((None, login), |(user, host)| (Some(user.into()), host));
-        let path = match path
-            .strip_prefix('~')
-            .filter(|rest| rest.is_empty() || rest.starts_with('/'))
-        {
-            Some(rest) => format!("/~{rest}"),
-            None if path.starts_with('/') => path.into(),
-            None => format!("/~/{path}"),
+        // An IPv6 address stands in brackets, and has colons of its own.
+        let colon = match text.find("]:") {
+            Some(bracket) if text.contains('[') => bracket + 1,
+            _ => text.find(':')?,
         };
-        let is_host = host.len() > 1 && !login.contains(['/', '\\', ' ']);
-        is_host.then(|| Self {
+        let login = &text[..colon];
+        let (user, host) = match login.rsplit_once('@') {
+            Some((user, host)) => (Some(user.into()), host),
+            None => (None, login),
+        };
+        // One letter before the colon is a Windows drive.
+        if host.len() <= 1 || login.contains(['/', '\\', ' ']) {
+            return None;
+        }
+        Some(Self {
             scheme: "ssh".into(),
             user,
             host: host.into(),
-            path,
+            path: absolute_scp_path(&text[colon + 1..]),
             ..Self::default()
         })
     }
 
+    /// Fails for an unknown scheme, and for an address that does not suit its scheme.
     pub fn scheme(&self) -> Result<Scheme> {
         let scheme = match self.scheme.as_str() {
             "http" | "https" => Scheme::Http,
@@ -147,63 +173,80 @@ impl Address {
             "gs" => Scheme::Gcs,
             "abfs" | "abfss" | "wasb" | "wasbs" => Scheme::Azure,
             "webhdfs" | "swebhdfs" => Scheme::WebHdfs,
+            // Hadoop's configuration can supply the host.
             "hdfs" | "viewfs" => return Ok(Scheme::Hdfs),
             "ssh" | "sftp" => Scheme::Ssh,
             "dbfs" => {
                 bail!("DBFS cannot be read from outside; copy the logs with `databricks fs cp -r`")
             }
             other => bail!(
-                "{other} is none of file, http(s), s3(a), gs, abfs(s), wasb(s), (s)webhdfs, hdfs and ssh"
+                "{other} is none of file, http(s), s3(a), gs, abfs(s), wasb(s), (s)webhdfs, \
+                 hdfs and ssh"
             ),
         };
         if self.host.is_empty() {
             bail!("it names no host or bucket");
-        } else if self.password.is_some() && !matches!(scheme, Scheme::Http | Scheme::WebHdfs) {
+        }
+        if self.password.is_some() && !matches!(scheme, Scheme::Http | Scheme::WebHdfs) {
             bail!("a password or key in this kind of URL is not used; take it out");
         }
         Ok(scheme)
     }
 
-    /// All that stands before the path and is no secret. A lone user name on the web or on S3 may be one.
+    /// All that stands before the path and is no secret. On the web and on S3, even a user's name
+    /// may be a token.
     pub fn server(&self) -> String {
-        let names_user = matches!(
+        let shows_user = matches!(
             self.scheme(),
             Ok(Scheme::Azure | Scheme::WebHdfs | Scheme::Hdfs | Scheme::Ssh)
         );
-        match self.user.as_ref().filter(|_| names_user) {
-            Some(user) => format!("{}://{user}@{}", self.scheme, self.host),
-            None => format!("{}://{}", self.scheme, self.host),
+        match &self.user {
+            Some(user) if shows_user => format!("{}://{user}@{}", self.scheme, self.host),
+            _ => format!("{}://{}", self.scheme, self.host),
         }
     }
 
-    pub fn parameters(&self) -> impl Iterator<Item = (String, String)> {
-        form_urlencoded::parse(self.query.as_deref().unwrap_or_default().as_bytes()).into_owned()
+    /// The host's name or address, and its port if one is given.
+    pub fn host_and_port(&self) -> (&str, Option<&str>) {
+        match self.host.rsplit_once(':') {
+            Some((host, port)) if !self.host.ends_with(']') => (host, Some(port)),
+            _ => (&self.host, None),
+        }
+    }
+
+    /// The decoded value of a parameter in the query.
+    pub fn parameter(&self, wanted: &str) -> Option<String> {
+        let mut parameters = form_urlencoded::parse(self.query.as_ref()?.as_bytes());
+        let (_, value) = parameters.find(|(name, _)| name == wanted)?;
+        Some(value.into_owned())
     }
 
     /// The token, or the `USER:PASSWORD`, that has been set for this server.
     pub fn credential(&self) -> Option<&'static str> {
         let server = format!("{}://{}", self.scheme, self.host);
-        let mut pairs = settings()
-            .credentials
-            .split_whitespace()
-            .filter_map(|pair| pair.split_once('='));
-        pairs
-            .find(|(name, _)| name.trim_end_matches('/').eq_ignore_ascii_case(&server))
-            .map(|(_, secret)| secret)
+        settings().credentials.split_whitespace().find_map(|pair| {
+            let (name, secret) = pair.split_once('=')?;
+            name.trim_end_matches('/')
+                .eq_ignore_ascii_case(&server)
+                .then_some(secret)
+        })
     }
 
     /// What has to be struck from a message that a server or a library wrote.
     pub fn secrets(&self) -> Vec<String> {
-        const SHORTEST_TOKEN: usize = 8;
-        let pairs = self.query.iter().flat_map(|query| query.split('&'));
-        let tokens = pairs
-            .filter_map(|pair| Some(pair.split_once('=')?.1))
-            .filter(|v| v.len() >= SHORTEST_TOKEN);
-        let secrets = tokens
-            .chain(self.password.as_deref())
-            .chain(self.credential());
+        let mut secrets = Vec::new();
+        for pair in self.query.as_deref().unwrap_or_default().split('&') {
+            if let Some((_, value)) = pair.split_once('=')
+                && value.len() >= SHORTEST_TOKEN
+            {
+                secrets.push(value);
+            }
+        }
+        secrets.extend(self.password.as_deref());
+        secrets.extend(self.credential());
+        secrets.retain(|secret| !secret.is_empty());
         secrets
-            .filter(|secret| !secret.is_empty())
+            .into_iter()
             .flat_map(|secret| [secret.into(), decoded(secret)])
             .collect()
     }

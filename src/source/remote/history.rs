@@ -1,4 +1,5 @@
-//! A History Server as a tree: each attempt is a directory, whose files come from its download when first asked for.
+//! A History Server as a tree. Each attempt is a directory, whose files come from the attempt's
+//! zip when they are first asked for.
 
 use std::ffi::OsString;
 use std::io;
@@ -9,175 +10,207 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
 use super::address::{Address, decoded};
-use super::link::Link;
-use super::protocol::{directory, is_passing};
+use super::connection::Connection;
+use super::offline::{self, Listed};
+use super::protocol::{directory_meta, is_transient};
 use super::protocols::http::Http;
-pub use super::protocols::rest::Attempt;
-use super::protocols::rest::{Rest, Scope};
+use super::protocols::rest::{Attempt, Rest, Scope};
 use super::store::Remote;
-use super::{lock, offline};
-use crate::source::{Access, Blob, Contents, Meta, Node, Store, open_container};
+use crate::source::{Access, Blob, Contents, Kind, Meta, Node, Store, open_container};
+use crate::threads::lock;
 
-/// Each holds a file open.
-const MOST_UNPACKED: usize = 64;
+/// The zips that are kept open.
+const MOST_OPEN_ZIPS: usize = 64;
 
-/// An `http(s)` URL is a page of one application, a file, or the root of a History Server. Its shape only suggests
-/// which, so the server is asked, in that order.
+/// Finds what an `http(s)` URL means: a page of one application, a file, or the root of a History
+/// Server. Its shape only suggests which, so the server is asked, in that order.
 pub fn locate(address: &Address, http: Arc<Http>) -> Result<Node> {
-    let cannot_open = || format!("cannot open {}{}", address.server(), address.path);
-    let link = Link::new(http.clone(), address.secrets());
-    let server =
-        |scope| History::open(&link, Rest::new(&http, scope), address).with_context(cannot_open);
-    let scope = Scope::named_by(&address.path);
-    let is_api = scope.as_ref().is_some_and(|scope| scope.is_api);
-    match scope.map(server) {
-        Some(found) if found.is_ok() || is_api => return found,
-        _ => {}
+    let connection = Connection::new(http.clone(), address.secrets());
+    let as_history_server = |scope| {
+        History::root(&connection, Rest::new(&http, scope), address)
+            .with_context(|| format!("cannot open {}{}", address.server(), address.path))
+    };
+    if let Some(scope) = Scope::named_by(&address.path) {
+        let is_api = scope.is_api;
+        let found = as_history_server(scope);
+        if found.is_ok() || is_api {
+            return found;
+        }
     }
-    let file = Arc::new(Remote::new(link.clone(), address.server())).node(&decoded(&address.path));
-    file.or_else(|no_file| server(Scope::root(&address.path)).map_err(|_| no_file))
+    let files = Arc::new(Remote::new(connection.clone(), address.server()));
+    match files.node(&decoded(&address.path)) {
+        Ok(file) => Ok(file),
+        Err(no_file) => as_history_server(Scope::root(&address.path)).map_err(|_| no_file),
+    }
 }
 
 struct History {
     rest: Arc<Rest>,
-    /// Holds each attempt's download as a file.
+    /// Has each attempt's zip as a file.
     zips: Arc<Remote>,
-    state: Mutex<State>,
-    /// By the attempt's name: its download, and the root of that.
-    unpacked: Mutex<FxHashMap<String, (Node, Node)>>,
+    list: Mutex<AttemptList>,
+    /// By the attempt's name.
+    open_zips: Mutex<FxHashMap<String, OpenZip>>,
 }
 
 #[derive(Default)]
-struct State {
-    attempts: Vec<Attempt>,
-    listed_at: i64,
+struct AttemptList {
+    listed: Listed<Attempt>,
+    /// The server has to be asked again.
     is_stale: bool,
 }
 
-impl History {
-    fn open(link: &Link, rest: Rest, address: &Address) -> io::Result<Node> {
-        let (server, rest) = (
-            format!("{}{}", address.server(), rest.scope.prefix),
-            Arc::new(rest),
-        );
-        let zips = Arc::new(Remote::new(
-            link.speaking(rest.clone()),
-            server + "/history",
-        ));
-        let history = Self {
-            rest,
-            zips,
-            state: Mutex::default(),
-            unpacked: Mutex::default(),
-        };
-        *lock(&history.state) = history.ask()?;
-        Ok(Node {
-            store: Arc::new(history),
-            path: "/".into(),
-            meta: directory(),
+#[derive(Clone)]
+struct OpenZip {
+    file: Node,
+    /// The tree inside it.
+    root: Node,
+}
+
+/// A path below the root.
+struct AttemptPath {
+    /// See [`Attempt::name_of`].
+    attempt: String,
+    /// Empty for the attempt itself.
+    inside: PathBuf,
+}
+
+impl AttemptPath {
+    /// `None` for the root.
+    fn parse(path: &Path) -> Option<Self> {
+        let mut parts = path.iter().skip(1);
+        let attempt = parts.next()?.to_string_lossy().into();
+        Some(Self {
+            attempt,
+            inside: parts.collect(),
         })
     }
 
-    fn ask(&self) -> io::Result<State> {
+    /// For what needs the files of a directory, which the root does not have.
+    fn require(path: &Path) -> io::Result<Self> {
+        Self::parse(path).ok_or_else(|| {
+            io::Error::other(
+                "a History Server tells neither the files nor the sizes of its logs; \
+                 this needs their directory (spark.history.fs.logDirectory)",
+            )
+        })
+    }
+}
+
+impl History {
+    fn root(connection: &Connection, rest: Rest, address: &Address) -> io::Result<Node> {
+        let pages = format!("{}{}/history", address.server(), rest.scope.prefix);
+        let rest = Arc::new(rest);
+        let zips = Arc::new(Remote::new(connection.with_protocol(rest.clone()), pages));
+        let history = Self {
+            rest,
+            zips,
+            list: Mutex::default(),
+            open_zips: Mutex::default(),
+        };
+        history.refresh_list()?;
+        Ok(Node {
+            store: Arc::new(history),
+            path: "/".into(),
+            meta: directory_meta(),
+        })
+    }
+
+    /// The key in the cache of one application's attempts, or of the list of all.
+    fn list_key(&self, app: Option<&str>) -> Vec<u8> {
+        self.zips.key(&format!("?{}", app.unwrap_or_default()))
+    }
+
+    /// Asks the server for the attempts that the URL means.
+    fn refresh_list(&self) -> io::Result<()> {
         let scope = &self.rest.scope;
-        let key = |app: Option<&str>| self.zips.key(&format!("?{}", app.unwrap_or_default()));
-        let (listed_at, mut attempts) = match self
-            .zips
-            .link
-            .call(|| self.rest.attempts(scope.app.as_deref()))
-        {
+        let app = scope.app.as_deref();
+        let mut listed = match self.zips.connection.call(|| self.rest.attempts(app)) {
             Ok(attempts) => {
-                offline::remember(&key(scope.app.as_deref()), &attempts);
-                (crate::units::now(), attempts)
+                let listed = Listed::now(attempts);
+                offline::remember(&self.list_key(app), &listed);
+                listed
             }
-            Err(error) if is_passing(&error) => {
-                let lists = [scope.app.as_deref(), None]
-                    .map(|app| offline::recall::<Vec<Attempt>>(&key(app)));
-                let lists = lists
-                    .into_iter()
-                    .flatten()
-                    .filter(|(_, list)| list.iter().any(|one| scope.holds(one)));
-                lists.max_by_key(|(at, _)| *at).ok_or(error)?
-            }
+            Err(error) if is_transient(&error) => self.offline_list().ok_or(error)?,
             Err(error) => return Err(error),
         };
-        attempts.retain(|attempt| scope.holds(attempt));
-        if attempts.is_empty() && scope.app.is_some() {
+        listed.items.retain(|attempt| scope.holds(attempt));
+        if listed.items.is_empty() && app.is_some() {
             return Err(io::Error::new(
                 io::ErrorKind::NotFound,
                 "the server has no such attempt",
             ));
         }
-        Ok(State {
-            attempts,
-            listed_at,
+        *lock(&self.list) = AttemptList {
+            listed,
             is_stale: false,
-        })
-    }
-
-    /// The download of the attempt that a path lies in, and the path's place in it. `None` for the root.
-    fn inside(&self, path: &Path) -> io::Result<Option<(Node, Node)>> {
-        let Some((name, rest)) = split(path) else {
-            return Ok(None);
         };
-        let known = lock(&self.unpacked).get(&name).cloned();
-        let (zip, root) = known.map_or_else(|| self.unpack(&name), Ok)?;
-        let meta = root.store.stat(&rest)?;
-        Ok(Some((
-            zip,
-            Node {
-                path: rest,
-                meta,
-                ..root
-            },
-        )))
+        Ok(())
     }
 
-    fn unpack(&self, name: &str) -> io::Result<(Node, Node)> {
-        let path = format!("/{name}");
-        let zip = Node {
+    /// The latest cached list that has an attempt that the URL means.
+    fn offline_list(&self) -> Option<Listed<Attempt>> {
+        let scope = &self.rest.scope;
+        [scope.app.as_deref(), None]
+            .into_iter()
+            .filter_map(|app| offline::recall::<Attempt>(&self.list_key(app)))
+            .filter(|listed| listed.items.iter().any(|attempt| scope.holds(attempt)))
+            .max_by_key(|listed| listed.at)
+    }
+
+    fn current_attempts(&self) -> io::Result<Vec<Attempt>> {
+        let is_stale = lock(&self.list).is_stale;
+        if is_stale {
+            self.refresh_list()?;
+        }
+        Ok(lock(&self.list).listed.items.clone())
+    }
+
+    fn zip_of(&self, attempt: &str) -> io::Result<OpenZip> {
+        if let Some(zip) = lock(&self.open_zips).get(attempt) {
+            return Ok(zip.clone());
+        }
+        let zip = self.download(attempt)?;
+        let mut open_zips = lock(&self.open_zips);
+        if open_zips.len() >= MOST_OPEN_ZIPS {
+            // One with a version comes back from the cache. Any other would be downloaded again.
+            open_zips.retain(|_, zip| zip.file.meta.version.is_none());
+        }
+        open_zips.insert(attempt.into(), zip.clone());
+        Ok(zip)
+    }
+
+    fn download(&self, attempt: &str) -> io::Result<OpenZip> {
+        let path = format!("/{attempt}");
+        let meta = self.zips.stat(path.as_ref())?;
+        let file = Node {
             store: self.zips.clone(),
-            meta: self.zips.stat(path.as_ref())?,
             path: path.clone().into(),
+            meta,
         };
+        // Waiting for all of it here gives a failed transfer its own error.
         let blob = self
             .zips
             .clone()
-            .open(zip.path(), &zip.meta, Access::Finished)?;
+            .open(file.path(), &file.meta, Access::Finished)?;
         blob.size()?;
-        let Ok(Contents::Bundle(root, None)) = open_container(&zip, Access::Finished) else {
-            self.zips.copies.forget(&self.zips.key(&path));
+        let opened = open_container(&file, Access::Finished);
+        let Ok(Contents::Bundle(root, None)) = opened else {
+            self.zips.forget(&path);
             return Err(io::Error::other(
                 "what the server sent is not a whole zip of its log",
             ));
         };
-        let mut unpacked = lock(&self.unpacked);
-        if unpacked.len() >= MOST_UNPACKED {
-            unpacked.retain(|_, (zip, _)| zip.meta.version.is_none());
-        }
-        unpacked.insert(name.into(), (zip.clone(), root.clone()));
-        Ok((zip, root))
+        Ok(OpenZip { file, root })
     }
-}
-
-/// The name of an attempt, and the path inside its download.
-fn split(path: &Path) -> Option<(String, PathBuf)> {
-    let mut parts = path.iter().skip(1);
-    Some((parts.next()?.to_string_lossy().into(), parts.collect()))
-}
-
-fn has_no_files() -> io::Error {
-    io::Error::other(
-        "a History Server tells neither the files nor the sizes of its logs; \
-        this needs their directory (spark.history.fs.logDirectory)",
-    )
 }
 
 impl Store for History {
     fn stat(&self, path: &Path) -> io::Result<Meta> {
-        Ok(self
-            .inside(path)?
-            .map_or_else(directory, |(_, node)| node.meta))
+        let Some(path) = AttemptPath::parse(path) else {
+            return Ok(directory_meta());
+        };
+        self.zip_of(&path.attempt)?.root.store.stat(&path.inside)
     }
 
     fn list(
@@ -185,29 +218,37 @@ impl Store for History {
         path: &Path,
         found: &mut dyn FnMut(OsString, io::Result<Meta>) -> bool,
     ) -> io::Result<()> {
-        let (_, node) = self.inside(path)?.ok_or_else(has_no_files)?;
-        node.store.list(&node.path, found)
+        let path = AttemptPath::require(path)?;
+        self.zip_of(&path.attempt)?
+            .root
+            .store
+            .list(&path.inside, found)
     }
 
-    /// An attempt itself reads as its zip.
+    /// A directory, such as the attempt itself, reads as the attempt's zip.
     fn open(self: Arc<Self>, path: &Path, _: &Meta, access: Access) -> io::Result<Arc<dyn Blob>> {
-        let (zip, node) = self.inside(path)?.ok_or_else(has_no_files)?;
-        let (node, access) = if node.is_directory() {
-            (zip, Access::Finished)
-        } else {
-            (node, access)
-        };
-        node.store.open(&node.path, &node.meta, access)
+        let path = AttemptPath::require(path)?;
+        let OpenZip { file, root } = self.zip_of(&path.attempt)?;
+        let meta = root.store.stat(&path.inside)?;
+        if meta.kind == Kind::Directory {
+            return file.store.open(&file.path, &file.meta, Access::Finished);
+        }
+        root.store.open(&path.inside, &meta, access)
     }
 
+    /// Shows an attempt as the URL of its page.
     fn show(&self, path: &Path) -> String {
+        let page_of = |attempt: &str| self.zips.show(attempt.replace('@', "/").as_ref());
+        if let Some(AttemptPath { attempt, inside }) = AttemptPath::parse(path) {
+            if inside.as_os_str().is_empty() {
+                return page_of(&attempt);
+            }
+            return format!("{}!/{}", page_of(&attempt), inside.display());
+        }
         let scope = &self.rest.scope;
-        let page = |name: &str| self.zips.show(name.replace('@', "/").as_ref());
-        match (split(path), &scope.app) {
-            (Some((name, rest)), _) if rest.as_os_str().is_empty() => page(&name),
-            (Some((name, rest)), _) => format!("{}!/{}", page(&name), rest.display()),
-            (None, Some(app)) => page(&Attempt::name_of(app, scope.attempt.as_deref())),
-            (None, None) => page("").trim_end_matches("history/").into(),
+        match &scope.app {
+            Some(app) => page_of(&Attempt::name_of(app, scope.attempt.as_deref())),
+            None => page_of("").trim_end_matches("history/").into(),
         }
     }
 
@@ -224,21 +265,23 @@ impl Store for History {
     }
 
     fn reload(&self, path: &Path) {
-        match split(path) {
-            Some((name, _)) => drop(lock(&self.unpacked).remove(&name)),
-            None => lock(&self.unpacked).clear(),
+        if let Some(path) = AttemptPath::parse(path) {
+            lock(&self.open_zips).remove(&path.attempt);
+        } else {
+            lock(&self.open_zips).clear();
         }
-        lock(&self.state).is_stale = true;
+        lock(&self.list).is_stale = true;
     }
 
     fn notice(&self, path: &Path, _: &Meta) -> Option<String> {
-        let of_copy = split(path).and_then(|(name, _)| lock(&self.unpacked).get(&name)?.0.notice());
-        of_copy.or_else(|| {
-            Some(offline::notice(
-                &self.zips.link.outage()?,
-                lock(&self.state).listed_at,
-            ))
-        })
+        if let Some(path) = AttemptPath::parse(path)
+            && let Some(zip) = lock(&self.open_zips).get(&path.attempt)
+            && let Some(notice) = zip.file.notice()
+        {
+            return Some(notice);
+        }
+        let why = self.zips.connection.outage()?;
+        Some(offline::notice(&why, lock(&self.list).listed.at))
     }
 
     fn is_history_server(&self) -> bool {
@@ -246,12 +289,7 @@ impl Store for History {
     }
 
     fn attempts(&self, path: &Path) -> Option<io::Result<Vec<Attempt>>> {
-        split(path).is_none().then(|| {
-            if lock(&self.state).is_stale {
-                let fresh = self.ask()?;
-                *lock(&self.state) = fresh;
-            }
-            Ok(lock(&self.state).attempts.clone())
-        })
+        let is_root = AttemptPath::parse(path).is_none();
+        is_root.then(|| self.current_attempts())
     }
 }

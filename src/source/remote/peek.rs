@@ -1,88 +1,131 @@
 //! Reads a few ranges of a remote file without fetching it.
 
 use std::io;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use bytes::Bytes;
 
-use super::link::Wanted;
-use super::lock;
-use super::store::Remote;
+use super::connection::{Connection, RemoteFile};
 use crate::source::Blob;
 use crate::source::blob::clamp;
+use crate::threads::lock;
 
-/// A request takes longer than this many bytes do, and most heads fit in them.
-const LEAST_BYTES: u64 = 32 << 10;
+/// A request takes longer than this many bytes do, and the heads of most logs fit in them.
+const LEAST_REQUEST_BYTES: u64 = 32 << 10;
+
+/// Fetches all of a file.
+pub type FetchWhole = Box<dyn Fn(RemoteFile) -> io::Result<Arc<dyn Blob>> + Send + Sync>;
 
 pub struct Peek {
-    remote: Arc<Remote>,
-    wanted: Wanted,
-    /// The head, and the last other range with its offset. Readers of a tail keep going back to the head.
-    held: Mutex<[(u64, Bytes); 2]>,
+    connection: Connection,
+    file: RemoteFile,
+    windows: Mutex<Windows>,
+    /// A server without ranges sends all of the file for any request, so it is asked only once.
+    fetch_whole: FetchWhole,
     whole: OnceLock<Arc<dyn Blob>>,
 }
 
+/// The head has a window of its own, since readers of a tail keep going back to it.
+#[derive(Default)]
+struct Windows {
+    head: Window,
+    other: Window,
+}
+
+/// Bytes of the file that have been received.
+#[derive(Default)]
+struct Window {
+    start: u64,
+    bytes: Bytes,
+}
+
+impl Window {
+    fn end(&self) -> u64 {
+        self.start + self.bytes.len() as u64
+    }
+
+    /// Adds `more` at the end, and drops what lies before `start`.
+    fn slide(&mut self, start: u64, more: &[u8]) {
+        let kept = &self.bytes[(start - self.start) as usize..];
+        self.bytes = [kept, more].concat().into();
+        self.start = start;
+    }
+}
+
 impl Peek {
-    pub fn new(remote: Arc<Remote>, wanted: Wanted) -> Self {
+    pub fn new(connection: Connection, file: RemoteFile, fetch_whole: FetchWhole) -> Self {
         Self {
-            remote,
-            wanted,
-            held: Mutex::default(),
+            connection,
+            file,
+            windows: Mutex::default(),
+            fetch_whole,
             whole: OnceLock::new(),
         }
     }
 
-    /// A server that has no ranges sends all of the file anyway, so it is asked only once.
-    fn whole(&self) -> Option<io::Result<Arc<dyn Blob>>> {
-        let fetch = || {
-            self.remote
-                .fetch(self.wanted.clone())
-                .map(|blob| self.whole.get_or_init(|| blob).clone())
+    fn whole(&self) -> io::Result<&Arc<dyn Blob>> {
+        if let Some(whole) = self.whole.get() {
+            return Ok(whole);
+        }
+        let whole = (self.fetch_whole)(self.file.clone())?;
+        Ok(self.whole.get_or_init(|| whole))
+    }
+
+    /// The offset past which nothing need be asked for.
+    fn known_end(&self) -> u64 {
+        let meta = &self.file.meta;
+        if self.connection.protocol.is_size_exact(meta) {
+            meta.size
+        } else {
+            u64::MAX
+        }
+    }
+
+    fn read_range(&self, range: Range<u64>) -> io::Result<Bytes> {
+        let mut windows = lock(&self.windows);
+        let is_in_head = range.start == 0 || range.start < windows.head.end();
+        let window = if is_in_head {
+            &mut windows.head
+        } else {
+            &mut windows.other
         };
-        (!self.remote.link.protocol.has_ranges())
-            .then(|| self.whole.get().cloned().map_or_else(fetch, Ok))
+        if !(window.start..=window.end()).contains(&range.start) {
+            *window = Window {
+                start: range.start,
+                bytes: Bytes::new(),
+            };
+        }
+        if window.end() < range.end {
+            let end = range
+                .end
+                .max(window.end() + LEAST_REQUEST_BYTES)
+                .min(self.known_end());
+            let more = self.connection.read(&self.file, window.end()..end)?;
+            // Reading on through a file must not pile all of it up.
+            window.slide(if is_in_head { 0 } else { range.start }, &more);
+        }
+        let length = (range.end - range.start) as usize;
+        Blob::read(&window.bytes, range.start - window.start, length)
     }
 }
 
 impl Blob for Peek {
     fn read(&self, at: u64, length: usize) -> io::Result<Bytes> {
-        if let Some(whole) = self.whole() {
-            return whole?.read(at, length);
+        if !self.connection.protocol.has_ranges() {
+            return self.whole()?.read(at, length);
         }
-        let link = &self.remote.link;
-        let size = if link.protocol.is_size_exact(&self.wanted.meta) {
-            self.wanted.meta.size
-        } else {
-            u64::MAX
-        };
-        let range = clamp(at, length, size);
+        let range = clamp(at, length, self.known_end());
         if range.is_empty() {
             return Ok(Bytes::new());
         }
-        let mut held = lock(&self.held);
-        let is_in_head = at < (held[0].1.len() as u64).max(1);
-        let (start, bytes) = &mut held[usize::from(!is_in_head)];
-        if !(*start..=*start + bytes.len() as u64).contains(&at) {
-            (*start, *bytes) = (at, Bytes::new());
-        }
-        let end = *start + bytes.len() as u64;
-        if end < range.end {
-            let more = link.read(
-                &self.wanted,
-                end..range.end.max(end + LEAST_BYTES).min(size),
-            )?;
-            // Reading on through a file must not pile all of it up.
-            let passed = if is_in_head { 0 } else { at - *start };
-            (*start, *bytes) = (
-                *start + passed,
-                [&bytes[passed as usize..], &more].concat().into(),
-            );
-        }
-        Blob::read(bytes, at - *start, length)
+        self.read_range(range)
     }
 
     fn size(&self) -> io::Result<u64> {
-        self.whole()
-            .map_or(Ok(self.wanted.meta.size), |whole| whole?.size())
+        if !self.connection.protocol.has_ranges() {
+            return self.whole()?.size();
+        }
+        Ok(self.file.meta.size)
     }
 }

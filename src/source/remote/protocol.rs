@@ -1,6 +1,6 @@
 //! The three read requests that a protocol has to offer.
 //!
-//! An error's kind says what can be done about it: see [`is_passing`].
+//! An error's kind says what can be done about it: see [`is_transient`].
 
 use std::io::{self, ErrorKind};
 use std::ops::Range;
@@ -8,10 +8,12 @@ use std::ops::Range;
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures_util::stream::BoxStream;
+use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use super::settings::settings;
-use crate::source::{Kind, Meta};
+use crate::source::{FileId, Kind, Meta};
+use crate::units::{self, SECOND};
 
 /// As the end of a range: as far as the file goes.
 pub const TO_THE_END: u64 = u64::MAX;
@@ -21,41 +23,52 @@ pub const TO_THE_END: u64 = u64::MAX;
 pub trait Protocol: Send + Sync {
     async fn stat(&self, path: &str) -> io::Result<Meta>;
 
-    /// `from` is the `next` of the page before.
+    /// One page of a directory's entries. `from` is the `next` of the page before.
     async fn list(&self, path: &str, from: Option<&str>) -> io::Result<Page>;
 
     /// `range` is not empty, and `listed` is what the file was last seen as.
     async fn get(&self, path: &str, listed: &Meta, range: Range<u64>) -> io::Result<Body>;
 
-    /// Tells apart what one URL can mean under different settings.
+    /// The settings that decide which server a URL means. It is part of each key in the cache.
     fn endpoint(&self) -> String {
         String::new()
     }
 
+    /// Whether the server can send a part of a file.
     fn has_ranges(&self) -> bool {
         true
     }
 
-    /// If not, the file is read to wherever it ends.
+    /// Whether the listed size can be relied on. If not, the file is read to wherever it ends.
     fn is_size_exact(&self, _listed: &Meta) -> bool {
         true
     }
 
-    /// Corrects what only a whole listing can show.
-    fn review(&self, _entries: &mut [(String, Meta)]) {}
+    /// Corrects entries by what only the whole listing shows.
+    fn correct_listing(&self, _entries: &mut [Entry]) {}
 
-    /// From now on the terminal is somebody else's.
+    /// Forbids asking for passwords from now on, since the app may have taken the terminal.
     fn stop_prompting(&self) {}
+}
+
+/// A file or directory in a listing.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub name: String,
+    pub meta: Meta,
 }
 
 #[derive(Default)]
 pub struct Page {
-    pub entries: Vec<(String, Meta)>,
+    pub entries: Vec<Entry>,
+    /// Where the next page starts, unless this is the last.
     pub next: Option<String>,
 }
 
+/// The answer to a request for a range.
 pub struct Body {
-    /// The offset of the first chunk, which may lie before the range. The chunks may also go on past it.
+    /// The offset of the first chunk, which may lie before the range. The chunks may also go on
+    /// past it.
     pub start: u64,
     /// The file as it is now, if the answer says.
     pub now: Option<Meta>,
@@ -63,48 +76,45 @@ pub struct Body {
 }
 
 /// Whether the same request may succeed later.
-pub fn is_passing(error: &io::Error) -> bool {
-    use ErrorKind::*;
+pub fn is_transient(error: &io::Error) -> bool {
+    use ErrorKind::{ConnectionReset, NotConnected, ResourceBusy, TimedOut};
     matches!(
         error.kind(),
         TimedOut | NotConnected | ConnectionReset | ResourceBusy
     )
 }
 
-pub fn cut(why: impl std::fmt::Display) -> io::Error {
+pub fn cut_error(why: impl std::fmt::Display) -> io::Error {
     io::Error::new(
         ErrorKind::ConnectionReset,
         format!("the transfer was cut ({why})"),
     )
 }
 
-pub fn silent() -> io::Error {
-    let timeout = crate::units::duration(settings().timeout.as_millis() as i64);
-    io::Error::new(
-        ErrorKind::TimedOut,
-        format!("the server was silent for {timeout}; EMBERLOG_TIMEOUT allows more"),
-    )
+pub fn timeout_error() -> io::Error {
+    let timeout = units::duration(settings().timeout.as_millis() as i64);
+    let why = format!("the server was silent for {timeout}; EMBERLOG_TIMEOUT allows more");
+    io::Error::new(ErrorKind::TimedOut, why)
 }
 
-pub fn replaced() -> io::Error {
+pub fn replaced_error() -> io::Error {
     io::Error::other("it was replaced on the server while it was being read; open it again")
 }
 
-pub async fn in_time<T>(future: impl Future<Output = T>) -> io::Result<T> {
-    tokio::time::timeout(settings().timeout, future)
-        .await
-        .map_err(|_| silent())
+pub async fn with_timeout<T>(future: impl Future<Output = T>) -> io::Result<T> {
+    let timed = tokio::time::timeout(settings().timeout, future);
+    timed.await.map_err(|_| timeout_error())
 }
 
-pub fn directory() -> Meta {
+pub fn directory_meta() -> Meta {
     Meta {
         kind: Kind::Directory,
         ..Meta::default()
     }
 }
 
-/// A file whose `stamp` and size together change with every write.
-pub fn file(size: u64, modified: Option<i64>, stamp: Option<&str>) -> Meta {
+/// `stamp` is a text, such as an ETag, that together with the size changes at every write.
+pub fn file_meta(size: u64, modified: Option<i64>, stamp: Option<&str>) -> Meta {
     let version = stamp.map(|stamp| XxHash3_64::oneshot_with_seed(size, stamp.as_bytes()));
     Meta {
         size,
@@ -116,16 +126,22 @@ pub fn file(size: u64, modified: Option<i64>, stamp: Option<&str>) -> Meta {
 
 /// Whether a time in whole seconds is old enough that another write would have to change it.
 pub fn is_settled(modified: i64, now: i64) -> bool {
-    now.abs_diff(modified) >= 2_000
+    now.saturating_sub(modified).saturating_abs() >= 2 * SECOND
 }
 
-pub fn identity(name: &[u8]) -> Option<(u64, u64)> {
-    Some((
-        XxHash3_64::oneshot_with_seed(1, name),
-        XxHash3_64::oneshot_with_seed(2, name),
-    ))
+/// Stands in for an inode, given a name that only this file has.
+pub fn id_of(name: &[u8]) -> FileId {
+    FileId {
+        device: XxHash3_64::oneshot_with_seed(1, name),
+        inode: XxHash3_64::oneshot_with_seed(2, name),
+    }
 }
 
 pub fn join(directory: &str, name: &str) -> String {
     format!("{}/{name}", directory.trim_end_matches('/'))
+}
+
+/// What follows the last slash.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
 }

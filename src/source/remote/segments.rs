@@ -1,49 +1,40 @@
 //! The little that fetching has to know of how Spark names its files.
 
-use crate::source::{Access, Meta};
+use super::protocol::Entry;
 
 /// Ends the name of a log, or of its status file, while Spark has it open.
 pub const IN_PROGRESS: &str = ".inprogress";
 
-fn index(name: &str) -> Option<u64> {
-    name.strip_prefix("events_")?
-        .split_once('_')?
-        .0
-        .parse()
-        .ok()
+/// `events_N_rest`
+struct SegmentName<'a> {
+    index: u64,
+    rest: &'a str,
+}
+
+impl<'a> SegmentName<'a> {
+    fn parse(name: &'a str) -> Option<Self> {
+        let (index, rest) = name.strip_prefix("events_")?.split_once('_')?;
+        Some(Self {
+            index: index.parse().ok()?,
+            rest,
+        })
+    }
 }
 
 /// The position of the segment that Spark is writing, in the listing of a rolling log.
-pub fn open_segment(entries: &[(String, Meta)]) -> Option<usize> {
-    entries
-        .iter()
-        .find(|(name, _)| name.starts_with("appstatus_") && name.ends_with(IN_PROGRESS))?;
-    entries
-        .iter()
-        .enumerate()
-        .filter_map(|(at, (name, _))| Some((index(name)?, at)))
-        .max()
-        .map(|(_, at)| at)
+pub fn being_written(entries: &[Entry]) -> Option<usize> {
+    let is_open_status = |name: &str| name.starts_with("appstatus_") && name.ends_with(IN_PROGRESS);
+    if !entries.iter().any(|entry| is_open_status(&entry.name)) {
+        return None;
+    }
+    let index_at = |at: &usize| SegmentName::parse(&entries[*at].name).map(|name| name.index);
+    (0..entries.len())
+        .filter(|at| index_at(at).is_some())
+        .max_by_key(index_at)
 }
 
 /// The name that the segment after this one would have.
 pub fn next_name(name: &str) -> Option<String> {
-    Some(format!(
-        "events_{}_{}",
-        index(name)?.checked_add(1)?,
-        name.splitn(3, '_').nth(2)?
-    ))
-}
-
-/// A listed segment, and how it will be read.
-pub fn find(entries: &[(String, Meta)], name: &str) -> Option<(Meta, Access)> {
-    let at = entries.iter().position(|(listed, _)| listed == name)?;
-    Some((
-        entries[at].1.clone(),
-        if open_segment(entries) == Some(at) {
-            Access::Growing
-        } else {
-            Access::Finished
-        },
-    ))
+    let SegmentName { index, rest } = SegmentName::parse(name)?;
+    Some(format!("events_{}_{rest}", index.checked_add(1)?))
 }

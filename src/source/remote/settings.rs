@@ -1,5 +1,6 @@
 //! What all remote sources of this process share.
 
+use std::io;
 use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
@@ -32,7 +33,7 @@ impl Default for Settings {
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
-/// Only the first call counts, and only before any remote source is located. Starts nothing.
+/// Only the first call counts, and only before any remote source is located. It starts no thread.
 pub fn configure(settings: Settings) {
     SETTINGS.get_or_init(|| settings);
 }
@@ -41,25 +42,29 @@ pub(super) fn settings() -> &'static Settings {
     SETTINGS.get_or_init(Settings::default)
 }
 
+/// An environment variable, unless it is empty.
 pub(super) fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
+    let value = std::env::var(name).ok()?;
+    (!value.is_empty()).then_some(value)
 }
 
-/// Started on first use. Its workers live as long as the process.
-pub(super) fn runtime() -> std::io::Result<&'static Runtime> {
-    static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
-        // This fails only where a provider has been installed already.
-        #[allow(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but builds without cmake"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(2)
-            .enable_all()
-            .build()
-    });
-    RUNTIME.as_ref().map_err(|error| {
-        std::io::Error::other(format!("the network threads cannot start: {error}"))
-    })
+/// Runs all requests. It is started on first use, and its workers live as long as the process.
+pub(super) fn runtime() -> io::Result<&'static Runtime> {
+    static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(start_runtime);
+    let cannot_start =
+        |error| io::Error::other(format!("the network threads cannot start: {error}"));
+    RUNTIME.as_ref().map_err(cannot_start)
+}
+
+fn start_runtime() -> io::Result<Runtime> {
+    // This fails only where a provider has been installed already.
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but builds without cmake"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build()
 }

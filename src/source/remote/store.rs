@@ -1,4 +1,4 @@
-//! A server as a tree of files, with local copies of those that have been read.
+//! A server as a tree of files. Those that have been read are cached, and serve while it is down.
 
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -8,35 +8,36 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use super::copies::Copies;
-use super::copy::Copy;
-use super::glob::{self, Entries};
-use super::link::{Link, Wanted};
-use super::listings::Listings;
+use super::cached_file::CachedFile;
+use super::connection::{Connection, RemoteFile};
+use super::fetcher::Fetcher;
+use super::last_listings::LastListings;
 use super::peek::Peek;
-use super::protocol::{directory, identity, is_passing, join};
+use super::protocol::{Entry, directory_meta, file_name, id_of, is_transient, join};
 use super::settings::settings;
-use super::{lock, offline, segments};
-use crate::source::{Access, Blob, Meta, Node, Store};
+use super::{glob, offline, segments};
+use crate::source::{Access, Blob, FileId, Meta, Node, Store};
+use crate::threads::lock;
 use crate::units;
 
 const POLL_INTERVAL: Duration = Duration::from_secs(3);
 
 pub struct Remote {
-    pub link: Link,
+    pub connection: Connection,
     /// Stands before each path that is shown.
     server: String,
-    /// The one path whose wildcards count, and the real paths of its entries by their identity.
+    /// The source's path, if it has wildcards. In any other path they are plain characters.
     pattern: Option<String>,
-    matches: Mutex<FxHashMap<(u64, u64), String>>,
-    listings: Listings,
-    pub copies: Copies,
-    /// Keeps the segment after the one that is being read on its way.
-    ahead: Mutex<Option<Arc<dyn Blob>>>,
+    /// The real paths of the pattern's entries. Their names alone need not be unique.
+    matched_paths: Mutex<FxHashMap<FileId, String>>,
+    listings: LastListings,
+    fetcher: Fetcher,
+    /// The segment after the one that is being read. Holding it keeps its download going.
+    next_segment: Mutex<Option<Arc<dyn Blob>>>,
 }
 
-/// A path as protocols take it.
-fn text(path: &Path) -> String {
+/// A path as protocols take it: with forward slashes, and one at its start.
+fn remote_path(path: &Path) -> String {
     let names: Vec<_> = path
         .iter()
         .map(OsStr::to_string_lossy)
@@ -46,128 +47,174 @@ fn text(path: &Path) -> String {
 }
 
 impl Remote {
-    pub fn new(link: Link, server: String) -> Self {
-        let (matches, listings, copies, ahead) = Default::default();
+    pub fn new(connection: Connection, server: String) -> Self {
         Self {
-            link,
+            connection,
             server,
             pattern: None,
-            matches,
-            listings,
-            copies,
-            ahead,
+            matched_paths: Mutex::default(),
+            listings: LastListings::default(),
+            fetcher: Fetcher::default(),
+            next_segment: Mutex::default(),
         }
     }
 
+    /// Lets the wildcards in `path` count, if it has any.
     pub fn with_pattern(self, path: &str) -> Self {
-        Self {
-            pattern: glob::is_pattern(path).then(|| text(path.as_ref())),
-            ..self
-        }
+        let pattern = glob::is_pattern(path).then(|| remote_path(path.as_ref()));
+        Self { pattern, ..self }
     }
 
     pub fn node(self: Arc<Self>, path: &str) -> anyhow::Result<Node> {
-        Node::new(self, text(path.as_ref()).into())
+        Node::new(self, remote_path(path.as_ref()).into())
     }
 
+    /// The key of a path in the cache.
     pub fn key(&self, path: &str) -> Vec<u8> {
-        format!("{}\0{}{path}", self.link.protocol.endpoint(), self.server).into()
+        format!(
+            "{}\0{}{path}",
+            self.connection.protocol.endpoint(),
+            self.server
+        )
+        .into()
     }
 
-    fn identified(&self, path: &str, meta: Meta) -> Meta {
-        Meta {
-            identity: meta.identity.or_else(|| identity(&self.key(path))),
-            ..meta
-        }
+    /// Drops the cached copy of a file that has turned out to be of no use.
+    pub fn forget(&self, path: &str) {
+        self.fetcher.forget(&self.key(path));
     }
 
-    fn entries(&self, path: &str) -> io::Result<Entries> {
-        match self.link.list(path) {
-            Ok(entries) => {
-                self.copies.note_look();
-                let identify = |(name, meta): (String, Meta)| {
-                    (self.identified(&join(path, &name), meta), name)
-                };
-                let entries: Entries = entries
-                    .into_iter()
-                    .map(identify)
-                    .map(|(meta, name)| (name, meta))
-                    .collect();
-                self.listings.seen(self.key(path), &entries);
-                Ok(entries)
+    fn is_pattern(&self, path: &str) -> bool {
+        self.pattern.as_deref() == Some(path)
+    }
+
+    /// Gives a file an identity by its path, unless the protocol has a better one.
+    fn identify(&self, path: &str, meta: &mut Meta) {
+        meta.identity.get_or_insert_with(|| id_of(&self.key(path)));
+    }
+
+    fn entries(&self, directory: &str) -> io::Result<Vec<Entry>> {
+        let mut entries = match self.connection.list(directory) {
+            Err(error) if is_transient(&error) => {
+                return self.offline_entries(directory).ok_or(error);
             }
-            Err(error) if is_passing(&error) => {
-                let mut entries = self.listings.last(&self.key(path)).ok_or(error)?;
-                for (name, meta) in &mut entries {
-                    self.whole_copy(&join(path, name))
-                        .inspect(|copy| meta.clone_from(&copy.record.meta));
-                }
-                Ok(entries)
-            }
-            Err(error) => Err(error),
+            listed => listed?,
+        };
+        self.fetcher.next_generation();
+        for entry in &mut entries {
+            self.identify(&join(directory, &entry.name), &mut entry.meta);
         }
+        self.listings.insert(self.key(directory), entries.clone());
+        Ok(entries)
     }
 
-    /// All of a file. The next segment sets out too, so that no reader waits for a request in between.
-    pub fn fetch(&self, wanted: Wanted) -> io::Result<Arc<dyn Blob>> {
-        let path = PathBuf::from(&wanted.path);
+    /// The last listing, in which each cached file is described as it was fetched.
+    fn offline_entries(&self, directory: &str) -> Option<Vec<Entry>> {
+        let mut entries = self.listings.entries(&self.key(directory))?;
+        for entry in &mut entries {
+            if let Some(cached) = self.complete_copy(&join(directory, &entry.name)) {
+                entry.meta = cached.record.meta;
+            }
+        }
+        Some(entries)
+    }
+
+    fn offline_stat(&self, path: &str) -> Option<Meta> {
+        if let Some(cached) = self.complete_copy(path) {
+            return Some(cached.record.meta);
+        }
+        let was_listed = self.listings.entries(&self.key(path)).is_some();
+        was_listed.then(directory_meta)
+    }
+
+    fn pattern_entries(&self, pattern: &str) -> io::Result<Vec<Entry>> {
+        let matches = glob::expand(pattern, &|directory| self.entries(directory))?;
+        let mut entries = Vec::new();
+        for glob::Match { path, meta } in matches {
+            let name = file_name(&path).to_owned();
+            if let Some(identity) = meta.identity {
+                lock(&self.matched_paths).insert(identity, path);
+            }
+            entries.push(Entry { name, meta });
+        }
+        Ok(entries)
+    }
+
+    /// All of a file. The next segment is started too, so that a reader does not wait for a
+    /// request between the two.
+    fn fetch(&self, file: RemoteFile) -> io::Result<Arc<dyn Blob>> {
+        let path = PathBuf::from(&file.path);
         let blob = self
-            .copies
-            .fetch(&self.link, self.key(&wanted.path), wanted)?;
-        path.ancestors()
-            .skip(1)
-            .for_each(|folder| self.listings.keep(&self.key(&text(folder))));
-        if let Some(next) = self.next_segment(&path) {
-            // If this fails, so will the reader's own request, which is the one to say so.
-            *lock(&self.ahead) = self
-                .copies
-                .fetch(&self.link, self.key(&next.path), next)
-                .ok();
+            .fetcher
+            .fetch(&self.connection, self.key(&file.path), file)?;
+        for folder in path.ancestors().skip(1) {
+            self.listings.store(&self.key(&remote_path(folder)));
+        }
+        if let Some(next) = self.segment_after(&path) {
+            // If this fails, so will the reader's own request, which then reports it.
+            let next = self
+                .fetcher
+                .fetch(&self.connection, self.key(&next.path), next);
+            *lock(&self.next_segment) = next.ok();
         }
         Ok(blob)
     }
 
-    fn next_segment(&self, path: &Path) -> Option<Wanted> {
-        let (folder, name) = (
-            text(path.parent()?),
-            segments::next_name(path.file_name()?.to_str()?)?,
-        );
-        let (meta, access) = segments::find(&self.listings.last(&self.key(&folder))?, &name)?;
-        Some(Wanted {
+    fn segment_after(&self, path: &Path) -> Option<RemoteFile> {
+        let folder = remote_path(path.parent()?);
+        let name = segments::next_name(path.file_name()?.to_str()?)?;
+        let entries = self.listings.entries(&self.key(&folder))?;
+        let position = entries.iter().position(|entry| entry.name == name)?;
+        let is_growing = segments::being_written(&entries) == Some(position);
+        Some(RemoteFile {
             path: join(&folder, &name),
-            meta,
-            access,
+            meta: entries[position].meta.clone(),
+            access: if is_growing {
+                Access::Growing
+            } else {
+                Access::Finished
+            },
         })
     }
 
-    fn whole_copy(&self, path: &str) -> Option<Copy> {
-        self.copies
-            .find(&self.key(path))
-            .filter(|copy| copy.record.complete)
+    fn complete_copy(&self, path: &str) -> Option<CachedFile> {
+        let cached = self.fetcher.find(&self.key(path))?;
+        cached.record.is_complete.then_some(cached)
+    }
+
+    /// Whether `cached` can stand for the file without a request. Without a version it can only
+    /// while the server is down.
+    fn is_current(&self, cached: &CachedFile, meta: &Meta) -> bool {
+        if meta.version.is_some() {
+            cached.has_version_of(meta)
+        } else {
+            cached.record.meta == *meta && self.connection.outage().is_some()
+        }
     }
 }
 
 impl Store for Remote {
     fn stat(&self, path: &Path) -> io::Result<Meta> {
-        let path = text(path);
-        if self.pattern.as_ref() == Some(&path) {
-            // Asking now lets ssh prompt while it may, and what is wrong shows when the matches are listed.
-            if self.link.stat("/").is_err_and(|error| is_passing(&error)) {
-                glob::expand(&path, |directory| self.entries(directory))?;
+        let path = remote_path(path);
+        if self.is_pattern(&path) {
+            // A request now lets ssh prompt while it still may. A server that is down is an error
+            // unless the matches are cached; any other fault shows when they are listed.
+            if self
+                .connection
+                .stat("/")
+                .is_err_and(|error| is_transient(&error))
+            {
+                glob::expand(&path, &|directory| self.entries(directory))?;
             }
-            return Ok(directory());
+            return Ok(directory_meta());
         }
-        match self.link.stat(&path) {
-            Err(error) if is_passing(&error) => {
-                let as_directory = || self.listings.last(&self.key(&path)).map(|_| directory());
-                self.whole_copy(&path)
-                    .map(|copy| copy.record.meta)
-                    .or_else(as_directory)
-                    .ok_or(error)
-            }
-            meta => {
-                self.copies.note_look();
-                Ok(self.identified(&path, meta?))
+        match self.connection.stat(&path) {
+            Err(error) if is_transient(&error) => self.offline_stat(&path).ok_or(error),
+            answer => {
+                self.fetcher.next_generation();
+                let mut meta = answer?;
+                self.identify(&path, &mut meta);
+                Ok(meta)
             }
         }
     }
@@ -177,34 +224,29 @@ impl Store for Remote {
         path: &Path,
         found: &mut dyn FnMut(OsString, io::Result<Meta>) -> bool,
     ) -> io::Result<()> {
-        let path = text(path);
-        let entries = if self.pattern.as_ref() == Some(&path) {
-            let matches = glob::expand(&path, |directory| self.entries(directory))?;
-            lock(&self.matches).extend(
-                matches
-                    .iter()
-                    .filter_map(|(path, meta)| Some((meta.identity?, path.clone()))),
-            );
-            matches
+        let path = remote_path(path);
+        let entries = if self.is_pattern(&path) {
+            self.pattern_entries(&path)?
         } else {
             self.entries(&path)?
         };
-        entries
-            .into_iter()
-            .all(|(path, meta)| found(path.rsplit('/').next().unwrap_or(&path).into(), Ok(meta)));
+        for Entry { name, meta } in entries {
+            if !found(name.into(), Ok(meta)) {
+                break;
+            }
+        }
         Ok(())
     }
 
     fn child(&self, directory: &Path, name: &OsStr, meta: &Meta) -> PathBuf {
-        let is_match = self
-            .pattern
-            .as_ref()
-            .is_some_and(|pattern| *pattern == text(directory));
-        let real = meta
-            .identity
-            .filter(|_| is_match)
-            .and_then(|identity| lock(&self.matches).get(&identity).cloned());
-        real.map_or_else(|| directory.join(name), PathBuf::from)
+        if self.pattern.is_some()
+            && self.is_pattern(&remote_path(directory))
+            && let Some(identity) = meta.identity
+            && let Some(real_path) = lock(&self.matched_paths).get(&identity)
+        {
+            return real_path.into();
+        }
+        directory.join(name)
     }
 
     fn open(
@@ -213,34 +255,37 @@ impl Store for Remote {
         meta: &Meta,
         access: Access,
     ) -> io::Result<Arc<dyn Blob>> {
-        let wanted = Wanted {
-            path: text(path),
+        let file = RemoteFile {
+            path: remote_path(path),
             meta: meta.clone(),
             access,
         };
         if access != Access::Peek {
-            return self.fetch(wanted);
+            return self.fetch(file);
         }
-        let is_current = |copy: &Copy| match meta.version {
-            Some(_) => copy.record.meta.version == meta.version,
-            None => copy.record.meta == *meta && self.link.outage().is_some(),
-        };
-        match self.whole_copy(&wanted.path).filter(is_current) {
-            Some(copy) => Ok(copy.blob()),
-            None => Ok(Arc::new(Peek::new(self, wanted))),
+        if let Some(cached) = self.complete_copy(&file.path)
+            && self.is_current(&cached, meta)
+        {
+            return Ok(cached.blob());
         }
+        let connection = self.connection.clone();
+        let fetch_whole = Box::new(move |file| self.fetch(file));
+        Ok(Arc::new(Peek::new(connection, file, fetch_whole)))
     }
 
     fn show(&self, path: &Path) -> String {
-        format!("{}{}", self.server, text(path))
+        format!("{}{}", self.server, remote_path(path))
     }
 
     fn address(&self, path: &Path) -> Option<Vec<u8>> {
-        Some(self.key(&text(path)))
+        Some(self.key(&remote_path(path)))
     }
 
     fn poll_interval(&self) -> Option<Duration> {
-        self.link.protocol.has_ranges().then_some(POLL_INTERVAL)
+        self.connection
+            .protocol
+            .has_ranges()
+            .then_some(POLL_INTERVAL)
     }
 
     fn is_live(&self) -> bool {
@@ -252,22 +297,21 @@ impl Store for Remote {
     }
 
     fn notice(&self, path: &Path, meta: &Meta) -> Option<String> {
-        if let Some(why) = self.link.outage() {
-            let path = text(path);
-            let fetched_at = self.whole_copy(&path).map(|copy| copy.record.fetched_at);
-            return Some(offline::notice(
-                &why,
-                fetched_at.or_else(|| self.listings.time(&self.key(&path)))?,
-            ));
+        if let Some(why) = self.connection.outage() {
+            let path = remote_path(path);
+            let fetched_at = match self.complete_copy(&path) {
+                Some(cached) => cached.record.fetched_at,
+                None => self.listings.listed_at(&self.key(&path))?,
+            };
+            return Some(offline::notice(&why, fetched_at));
         }
-        let capacity = settings()
-            .cache
-            .as_ref()
-            .map(|cache| cache.capacity)
-            .filter(|bytes| *bytes < meta.size)?;
-        let capacity = units::bytes(capacity as i64);
-        Some(format!(
-            "it is larger than the cache ({capacity}), so it is not kept; EMBERLOG_CACHE_SIZE allows more"
-        ))
+        let capacity = settings().cache.as_ref()?.capacity;
+        (meta.size > capacity).then(|| {
+            let capacity = units::bytes(capacity as i64);
+            format!(
+                "it is larger than the cache ({capacity}), so it is not kept; \
+                 EMBERLOG_CACHE_SIZE allows more"
+            )
+        })
     }
 }

@@ -1,4 +1,5 @@
-//! HDFS over its own protocol. The library reads Hadoop's configuration, and loads GSSAPI only if Kerberos is on.
+//! HDFS over its own protocol. The library reads Hadoop's configuration, and loads GSSAPI only
+//! if Kerberos is on.
 
 use std::io::{self, ErrorKind};
 use std::ops::Range;
@@ -10,11 +11,13 @@ use hdfs_native::client::FileStatus;
 use hdfs_native::{Client, ClientBuilder, HdfsError};
 
 use crate::source::remote::address::Address;
-use crate::source::remote::protocol::{self, Body, Page, Protocol, in_time};
+use crate::source::remote::protocol::{self, Body, Entry, Page, Protocol, with_timeout};
 use crate::source::remote::settings::{runtime, variable};
 use crate::source::{Kind, Meta, Owner};
 
-pub struct Hdfs(Client);
+pub struct Hdfs {
+    client: Client,
+}
 
 impl Hdfs {
     pub fn new(address: &Address) -> Result<Self> {
@@ -27,89 +30,89 @@ impl Hdfs {
         }
         let advice =
             "name the NameNode and its port, or set HADOOP_CONF_DIR to the cluster's configuration";
-        builder.build().map(Self).map_err(fault).context(advice)
+        let client = builder.build().map_err(io_error).context(advice)?;
+        Ok(Self { client })
     }
 }
 
-fn fault(error: HdfsError) -> io::Error {
-    let (kind, why) = match error {
-        HdfsError::FileNotFound(_) => (ErrorKind::NotFound, "it does not exist".into()),
-        HdfsError::PermissionDenied(why) => (ErrorKind::PermissionDenied, why),
-        HdfsError::IOError(why) => (ErrorKind::NotConnected, format!("cannot reach HDFS: {why}")),
-        HdfsError::DataTransferError(why) => return protocol::cut(why),
-        HdfsError::RPCError(class, why) | HdfsError::FatalRPCError(class, why) => (
-            ErrorKind::Other,
-            format!("{class}: {}", why.lines().next().unwrap_or_default()),
-        ),
-        HdfsError::GSSAPIError(_, _, why) | HdfsError::SASLError(why) => (
-            ErrorKind::PermissionDenied,
-            format!("Kerberos failed ({why}); get a ticket with kinit"),
-        ),
-        HdfsError::NoSASLMechanism => (
-            ErrorKind::PermissionDenied,
-            "the cluster wants Kerberos; run kinit, and set HADOOP_CONF_DIR".into(),
-        ),
-        other => (ErrorKind::Other, format!("{other:?}")),
-    };
-    io::Error::new(kind, why)
+fn io_error(error: HdfsError) -> io::Error {
+    let denied = |why: String| io::Error::new(ErrorKind::PermissionDenied, why);
+    match error {
+        HdfsError::FileNotFound(_) => io::Error::new(ErrorKind::NotFound, "it does not exist"),
+        HdfsError::PermissionDenied(why) => denied(why),
+        HdfsError::IOError(why) => {
+            io::Error::new(ErrorKind::NotConnected, format!("cannot reach HDFS: {why}"))
+        }
+        HdfsError::DataTransferError(why) => protocol::cut_error(why),
+        HdfsError::RPCError(class, why) | HdfsError::FatalRPCError(class, why) => {
+            let first_line = why.lines().next().unwrap_or_default();
+            io::Error::other(format!("{class}: {first_line}"))
+        }
+        HdfsError::GSSAPIError(_, _, why) | HdfsError::SASLError(why) => {
+            denied(format!("Kerberos failed ({why}); get a ticket with kinit"))
+        }
+        HdfsError::NoSASLMechanism => {
+            denied("the cluster wants Kerberos; run kinit, and set HADOOP_CONF_DIR".into())
+        }
+        other => io::Error::other(format!("{other:?}")),
+    }
 }
 
-fn meta(status: &FileStatus) -> Meta {
-    let (kind, modified) = (
-        if status.isdir {
+fn meta_of(status: &FileStatus) -> Meta {
+    let modified = i64::try_from(status.modification_time).ok();
+    let stamp = status.modification_time.to_string();
+    Meta {
+        kind: if status.isdir {
             Kind::Directory
         } else {
             Kind::File
         },
-        status.modification_time,
-    );
-    let file = protocol::file(
-        status.length as u64,
-        i64::try_from(modified).ok(),
-        Some(&modified.to_string()),
-    );
-    Meta {
-        kind,
         owner: Some(Owner::Named(status.owner.as_str().into())),
-        ..file
+        ..protocol::file_meta(status.length as u64, modified, Some(&stamp))
     }
 }
 
 #[async_trait]
 impl Protocol for Hdfs {
     async fn stat(&self, path: &str) -> io::Result<Meta> {
-        Ok(meta(
-            &in_time(self.0.get_file_info(path)).await?.map_err(fault)?,
-        ))
+        let status = with_timeout(self.client.get_file_info(path))
+            .await?
+            .map_err(io_error)?;
+        Ok(meta_of(&status))
     }
 
-    /// The library turns the pages.
+    /// The library asks for one page after another, so here there is only one.
     async fn list(&self, path: &str, _: Option<&str>) -> io::Result<Page> {
-        let (statuses, mut page) = (self.0.list_status_iter(path, false), Page::default());
-        while let Some(status) = in_time(statuses.next()).await?.transpose().map_err(fault)? {
+        let statuses = self.client.list_status_iter(path, false);
+        let mut page = Page::default();
+        while let Some(status) = with_timeout(statuses.next()).await? {
+            let status = status.map_err(io_error)?;
             // A file lists as itself.
             if status.path != path {
-                page.entries.push((
-                    status.path.rsplit('/').next().unwrap_or_default().into(),
-                    meta(&status),
-                ));
+                let name = protocol::file_name(&status.path).into();
+                page.entries.push(Entry {
+                    name,
+                    meta: meta_of(&status),
+                });
             }
         }
         Ok(page)
     }
 
     async fn get(&self, path: &str, _: &Meta, range: Range<u64>) -> io::Result<Body> {
-        let reader = in_time(self.0.read(path)).await?.map_err(fault)?;
+        let reader = with_timeout(self.client.read(path))
+            .await?
+            .map_err(io_error)?;
         // The library panics at a range past the end.
         if range.end > reader.file_length() as u64 {
-            return Err(protocol::replaced());
+            return Err(protocol::replaced_error());
         }
-        let chunks =
-            reader.read_range_stream(range.start as usize, (range.end - range.start) as usize);
+        let length = range.end - range.start;
+        let chunks = reader.read_range_stream(range.start as usize, length as usize);
         Ok(Body {
             start: range.start,
             now: None,
-            chunks: chunks.map_err(fault).boxed(),
+            chunks: chunks.map_err(io_error).boxed(),
         })
     }
 

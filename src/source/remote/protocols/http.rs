@@ -7,112 +7,151 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use anyhow::{Context, Result};
 use async_trait::async_trait;
 use jiff::fmt::rfc2822::DateTimeParser;
+use reqwest::header::HeaderName;
 use reqwest::{Method, Response, StatusCode, Url, header};
 
-use super::web::{self, Login, Web, text};
+use super::web::{self, Login, Web, header_text};
 use crate::source::Meta;
 use crate::source::remote::address::{Address, decoded};
 use crate::source::remote::protocol::{self, Body, Page, Protocol, TO_THE_END};
 
+/// The parameters of a signed URL of S3, CloudFront, GCS or Azure, beside those with a prefix.
+const SIGNING_PARAMETERS: &str = "awsaccesskeyid expires googleaccessid key-pair-id policy \
+    signature se sig sip ske skoid sks skt sktid skv sp spr sr srt ss st sv";
+const SIGNING_PREFIXES: [&str; 2] = ["x-amz-", "x-goog-"];
+
 pub struct Http {
     pub web: Web,
     pub url: Url,
+    /// That of `url`, decoded.
     path: String,
+    /// True until the server has ignored a range.
     has_ranges: AtomicBool,
-}
-
-/// Whether a parameter belongs to a signature of S3, CloudFront, GCS or Azure, and so differs between URLs of one file.
-fn is_signing(name: &str) -> bool {
-    const NAMES: &str = "awsaccesskeyid expires googleaccessid key-pair-id policy signature \
-        se sig sip ske skoid sks skt sktid skv sp spr sr srt ss st sv";
-    let name = name.to_ascii_lowercase();
-    name.starts_with("x-amz-")
-        || name.starts_with("x-goog-")
-        || NAMES.split(' ').any(|known| known == name)
 }
 
 impl Http {
     pub fn new(address: &Address) -> Result<Self> {
-        let mut url =
-            Url::parse(&(address.server() + &address.path)).context("it is not a valid URL")?;
+        let without_query = address.server() + &address.path;
+        let mut url = Url::parse(&without_query).context("it is not a valid URL")?;
         url.set_query(address.query.as_deref());
-        let (web, path) = (Web::new(Login::of(address))?, decoded(&address.path));
         Ok(Self {
-            web,
+            web: Web::new(Login::of(address))?,
             url,
-            path,
+            path: decoded(&address.path),
             has_ranges: AtomicBool::new(true),
         })
     }
 
-    /// The URL is sent as it was typed, since a signature covers its spelling. Another path is a file beside it.
+    /// The source's own URL is sent as it was typed, since a signature covers its spelling.
     fn url_of(&self, path: &str) -> Url {
         let mut url = self.url.clone();
-        if !path
-            .split('/')
-            .filter(|name| !name.is_empty())
-            .eq(self.path.split('/').filter(|name| !name.is_empty()))
-            && let Ok(mut segments) = url.path_segments_mut()
-        {
+        let is_own_path = names_in(path).eq(names_in(&self.path));
+        if !is_own_path && let Ok(mut segments) = url.path_segments_mut() {
             segments.clear().extend(path.split('/').skip(1));
         }
         url
     }
 
-    async fn ranged(&self, path: &str, range: &Range<u64>) -> io::Result<Response> {
-        let last = if range.end == TO_THE_END {
-            String::new()
+    async fn get_range(&self, path: &str, range: &Range<u64>) -> io::Result<Response> {
+        let header = if range.end == TO_THE_END {
+            format!("bytes={}-", range.start)
         } else {
-            (range.end - 1).to_string()
+            format!("bytes={}-{}", range.start, range.end - 1)
         };
-        let bytes = format!("bytes={}-{last}", range.start);
         self.web
-            .send(Method::GET, self.url_of(path), Some(&bytes))
+            .send(Method::GET, self.url_of(path), Some(&header))
             .await
     }
-}
 
-/// The first offset and the size, from `Content-Range: bytes 0-9/100`.
-fn content_range(response: &Response) -> Option<(u64, u64)> {
-    let (range, size) = text(response, header::CONTENT_RANGE)?
-        .strip_prefix("bytes ")?
-        .split_once('/')?;
-    Some((
-        range.split_once('-')?.0.parse().ok()?,
-        size.parse().unwrap_or(0),
-    ))
-}
-
-/// The size is 0 where the server does not give it.
-fn described(response: &Response) -> io::Result<Meta> {
-    if web::is_page(response) {
-        return Err(web::web_page());
+    /// The offset at which the answer to a request for `range` begins.
+    fn start_of(&self, response: &Response, range: &Range<u64>, listed: &Meta) -> u64 {
+        if response.status() == StatusCode::PARTIAL_CONTENT {
+            // No caller accepts the offset that stands for a missing header.
+            return ContentRange::of(response).map_or(u64::MAX, |sent| sent.start);
+        }
+        // All of the file is a fair answer to a range that covers it.
+        let covers_file = range.start == 0 && range.end >= listed.size;
+        if !covers_file {
+            self.has_ranges.store(false, Relaxed);
+        }
+        0
     }
-    let time = |name| {
-        Some(
-            DateTimeParser::new()
-                .parse_timestamp(text(response, name)?)
-                .ok()?
-                .as_millisecond(),
-        )
-    };
-    let size = match response.status() {
-        StatusCode::PARTIAL_CONTENT => content_range(response).map(|(_, size)| size),
-        _ => text(response, header::CONTENT_LENGTH).and_then(|length| length.parse().ok()),
-    };
-    let (modified, now) = (
-        time(header::LAST_MODIFIED),
-        time(header::DATE).unwrap_or_else(crate::units::now),
-    );
-    // Web servers make their ETags of the time in seconds, and a weak one promises nothing about bytes.
-    let strong = text(response, header::ETAG).filter(|tag| !tag.starts_with("W/"));
-    let stamp = strong.or(text(response, header::LAST_MODIFIED));
-    let is_settled = modified.is_none_or(|modified| protocol::is_settled(modified, now));
-    Ok(protocol::file(
-        size.unwrap_or(0),
-        modified,
-        stamp.filter(|_| is_settled),
-    ))
+}
+
+fn names_in(path: &str) -> impl Iterator<Item = &str> {
+    path.split('/').filter(|name| !name.is_empty())
+}
+
+/// Whether a parameter belongs to a signature, and so differs between URLs of one file.
+fn is_signing(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    SIGNING_PREFIXES
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
+        || SIGNING_PARAMETERS.split(' ').any(|known| known == name)
+}
+
+/// `Content-Range: bytes 0-9/100`
+struct ContentRange {
+    start: u64,
+    /// 0 where the server does not give it.
+    file_size: u64,
+}
+
+impl ContentRange {
+    fn of(response: &Response) -> Option<Self> {
+        let text = header_text(response, header::CONTENT_RANGE)?.strip_prefix("bytes ")?;
+        let (range, file_size) = text.split_once('/')?;
+        let (start, _last) = range.split_once('-')?;
+        Some(Self {
+            start: start.parse().ok()?,
+            file_size: file_size.parse().unwrap_or(0),
+        })
+    }
+}
+
+fn header_time(response: &Response, name: HeaderName) -> Option<i64> {
+    let time = DateTimeParser::new()
+        .parse_timestamp(header_text(response, name)?)
+        .ok()?;
+    Some(time.as_millisecond())
+}
+
+fn file_size(response: &Response) -> Option<u64> {
+    if response.status() == StatusCode::PARTIAL_CONTENT {
+        return Some(ContentRange::of(response)?.file_size);
+    }
+    header_text(response, header::CONTENT_LENGTH)?.parse().ok()
+}
+
+/// What changes at each write of the file, if the headers have such a thing.
+fn stamp(response: &Response) -> Option<&str> {
+    // Web servers make their ETags of the time in seconds, so a fresh file's can be misleading too.
+    let now = header_time(response, header::DATE).unwrap_or_else(crate::units::now);
+    if let Some(modified) = header_time(response, header::LAST_MODIFIED)
+        && !protocol::is_settled(modified, now)
+    {
+        return None;
+    }
+    match header_text(response, header::ETAG) {
+        // A weak ETag promises nothing about the bytes.
+        Some(tag) if !tag.starts_with("W/") => Some(tag),
+        _ => header_text(response, header::LAST_MODIFIED),
+    }
+}
+
+/// The file as the headers describe it. Its size is 0 where they do not give it.
+fn meta_of(response: &Response) -> io::Result<Meta> {
+    web::refuse_page(response)?;
+    let size = file_size(response).unwrap_or(0);
+    let modified = header_time(response, header::LAST_MODIFIED);
+    Ok(protocol::file_meta(size, modified, stamp(response)))
+}
+
+/// Whether the end of the body can be told from a broken connection.
+fn is_framed(response: &Response) -> bool {
+    header_text(response, header::CONTENT_LENGTH).is_some()
+        || header_text(response, header::TRANSFER_ENCODING).is_some()
 }
 
 #[async_trait]
@@ -120,20 +159,18 @@ impl Protocol for Http {
     async fn stat(&self, path: &str) -> io::Result<Meta> {
         let head = self.web.send(Method::HEAD, self.url_of(path), None).await?;
         if head.status().is_success() && head.headers().contains_key(header::CONTENT_LENGTH) {
-            return described(&head);
+            return meta_of(&head);
         }
         // A signature holds for GET only, and only a GET's error has a body that names the cause.
-        match self.ranged(path, &(0..1)).await? {
-            empty if empty.status() == StatusCode::RANGE_NOT_SATISFIABLE => Ok(Meta::default()),
-            response => {
-                let response = web::accepted(response).await?;
-                self.has_ranges.store(
-                    content_range(&response).is_some_and(|(_, size)| size > 0),
-                    Relaxed,
-                );
-                described(&response)
-            }
+        let response = self.get_range(path, &(0..1)).await?;
+        let is_empty_file = response.status() == StatusCode::RANGE_NOT_SATISFIABLE;
+        if is_empty_file {
+            return Ok(Meta::default());
         }
+        let response = web::require_success(response).await?;
+        let has_ranges = ContentRange::of(&response).is_some_and(|sent| sent.file_size > 0);
+        self.has_ranges.store(has_ranges, Relaxed);
+        meta_of(&response)
     }
 
     async fn list(&self, _: &str, _: Option<&str>) -> io::Result<Page> {
@@ -144,62 +181,47 @@ impl Protocol for Http {
     }
 
     async fn get(&self, path: &str, listed: &Meta, range: Range<u64>) -> io::Result<Body> {
-        let response = self.ranged(path, &range).await?;
+        let response = self.get_range(path, &range).await?;
         if response.status() == StatusCode::RANGE_NOT_SATISFIABLE {
-            let nothing = Body {
+            if listed.size > 0 {
+                return Err(protocol::replaced_error());
+            }
+            let chunks = Box::pin(futures_util::stream::empty());
+            return Ok(Body {
                 start: 0,
                 now: None,
-                chunks: Box::pin(futures_util::stream::empty()),
-            };
-            return if listed.size == 0 {
-                Ok(nothing)
-            } else {
-                Err(protocol::replaced())
-            };
+                chunks,
+            });
         }
-        let response = web::accepted(response).await?;
-        let now = described(&response)?;
-        let start = match response.status() {
-            StatusCode::PARTIAL_CONTENT => {
-                content_range(&response).map_or(u64::MAX, |(start, _)| start)
-            }
-            // All of the file is a fair answer to a range that covers it.
-            _ if range.start == 0 && range.end >= listed.size => 0,
-            _ => {
-                self.has_ranges.store(false, Relaxed);
-                0
-            }
-        };
-        let is_framed = [header::CONTENT_LENGTH, header::TRANSFER_ENCODING]
-            .map(|name| text(&response, name).is_some());
-        if listed.size == 0 && is_framed == [false; 2] {
-            let why = "the server gives no length, so a cut transfer would look whole; save the file and open that";
-            return Err(io::Error::other(why));
+        let response = web::require_success(response).await?;
+        let now = meta_of(&response)?;
+        let start = self.start_of(&response, &range, listed);
+        if listed.size == 0 && !is_framed(&response) {
+            return Err(io::Error::other(
+                "the server gives no length, so a cut transfer would look whole; \
+                 save the file and open that",
+            ));
         }
-        // An answer without a length cannot be held against one that had it.
-        let now = Some(now).filter(|now| (now.size == 0) == (listed.size == 0));
+        // An answer without a length cannot be compared with one that had it.
+        let is_comparable = (now.size == 0) == (listed.size == 0);
         Ok(Body {
             start,
-            now,
+            now: is_comparable.then_some(now),
             chunks: web::chunks(response),
         })
     }
 
-    /// The rest of the query may choose the file, and may be a secret.
+    /// The query, apart from its signature, may choose the file. It is hashed, as it may be secret.
     fn endpoint(&self) -> String {
-        let is_signed = self
-            .url
-            .query_pairs()
-            .any(|(name, _)| name == "sig" || name.ends_with("Signature"));
-        let choosing: Vec<_> = self
-            .url
-            .query_pairs()
-            .filter(|(name, _)| !(is_signed && is_signing(name)))
-            .collect();
-        format!(
-            "{:x?}",
-            protocol::identity(format!("{choosing:?}").as_bytes())
-        )
+        let mut parameters: Vec<_> = self.url.query_pairs().collect();
+        if parameters
+            .iter()
+            .any(|(name, _)| name == "sig" || name.ends_with("Signature"))
+        {
+            parameters.retain(|(name, _)| !is_signing(name));
+        }
+        let hash = protocol::id_of(format!("{parameters:?}").as_bytes());
+        format!("{hash:x?}")
     }
 
     fn has_ranges(&self) -> bool {

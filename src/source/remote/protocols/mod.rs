@@ -1,13 +1,13 @@
-//! One file for each way to reach a server.
+//! The ways to reach a server. Each public module implements [`Protocol`](super::Protocol).
 
-mod aws;
-mod bucket;
+#[cfg(feature = "cloud")]
 pub mod cloud;
+#[cfg(feature = "hdfs")]
 pub mod hdfs;
 pub mod http;
 pub mod rest;
-mod sftp;
-pub mod ssh;
-mod transport;
+pub mod sftp;
+mod ssh;
 mod web;
+mod web_errors;
 pub mod webhdfs;

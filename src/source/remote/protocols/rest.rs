@@ -9,11 +9,13 @@ use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
 use super::http::Http;
-use super::web::{self, Web};
+use super::web::Web;
 use crate::source::Meta;
 use crate::source::remote::address::decoded;
 use crate::source::remote::protocol::{self, Body, Page, Protocol};
 
+const API: &str = "/api/v1";
+const APPLICATIONS: &str = "/api/v1/applications";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 /// What a History Server says of one attempt of one application.
@@ -41,11 +43,34 @@ pub struct Attempt {
 impl Attempt {
     /// `APP` or `APP@ATTEMPT`, escaped so that it is one name in a path.
     pub(in crate::source) fn name_of(app: &str, attempt: Option<&str>) -> String {
-        let parts = [Some(app), attempt].into_iter().flatten();
-        parts
-            .map(|part| utf8_percent_encode(part, ESCAPED).to_string())
-            .collect::<Vec<_>>()
-            .join("@")
+        let escaped = |text| utf8_percent_encode(text, ESCAPED);
+        match attempt {
+            Some(attempt) => format!("{}@{}", escaped(app), escaped(attempt)),
+            None => escaped(app).to_string(),
+        }
+    }
+
+    /// Its [`Attempt::name_of`].
+    pub(in crate::source) fn file_name(&self) -> String {
+        Self::name_of(&self.id, self.attempt.as_deref())
+    }
+
+    /// Whether its ids can stand in a path without leading elsewhere.
+    fn has_plain_ids(&self) -> bool {
+        let is_plain = |id: &str| !matches!(id, "" | "." | "..");
+        is_plain(&self.id) && self.attempt.as_deref().is_none_or(is_plain)
+    }
+
+    /// What changes with its log. A running attempt has none, since the list lags behind its log.
+    fn stamp(&self) -> Option<String> {
+        let Self {
+            started,
+            ended,
+            updated,
+            ..
+        } = self;
+        let is_final = self.completed && updated.is_some();
+        is_final.then(|| format!("{started:?} {ended:?} {updated:?}"))
     }
 }
 
@@ -78,24 +103,38 @@ impl Scope {
     /// From `…/api/v1/applications[/APP[/ATTEMPT]]/…` or `…/history/APP[/ATTEMPT]/…`.
     pub fn named_by(path: &str) -> Option<Self> {
         let path = path.trim_end_matches('/');
-        let api = path
-            .split_once("/api/v1/applications")
-            .filter(|(_, rest)| rest.is_empty() || rest.starts_with('/'));
-        let api = api.or(path.strip_suffix("/api/v1").map(|prefix| (prefix, "")));
-        let (prefix, rest) = api.or(path.rsplit_once("/history/"))?;
+        if let Some((prefix, rest)) = path.split_once(APPLICATIONS)
+            && (rest.is_empty() || rest.starts_with('/'))
+        {
+            return Some(Self {
+                is_api: true,
+                ..Self::of_application(prefix, rest)
+            });
+        }
+        if let Some(prefix) = path.strip_suffix(API) {
+            return Some(Self {
+                is_api: true,
+                ..Self::of_application(prefix, "")
+            });
+        }
+        let (prefix, rest) = path.rsplit_once("/history/")?;
+        Some(Self::of_application(prefix, rest))
+    }
+
+    /// `rest` is `[APP[/ATTEMPT]]/…`. An attempt is told from a page's name by being a number.
+    fn of_application(prefix: &str, rest: &str) -> Self {
         let mut parts = rest.split('/').filter(|part| !part.is_empty()).map(decoded);
-        let (app, attempt) = (
-            parts.next(),
-            parts.next().filter(|part| part.parse::<u64>().is_ok()),
-        );
-        Some(Self {
+        let app = parts.next();
+        let attempt = parts.next().filter(|part| part.parse::<u64>().is_ok());
+        Self {
             prefix: prefix.into(),
             app,
             attempt,
-            is_api: api.is_some(),
-        })
+            is_api: false,
+        }
     }
 
+    /// Whether the URL means this attempt.
     pub fn holds(&self, attempt: &Attempt) -> bool {
         self.app.as_ref().is_none_or(|app| *app == attempt.id)
             && (self.attempt.is_none() || self.attempt == attempt.attempt)
@@ -119,58 +158,47 @@ impl Rest {
 
     fn url(&self, rest: &str) -> Url {
         let mut url = self.url.clone();
-        url.set_path(&format!("{}/api/v1/applications{rest}", self.scope.prefix));
+        url.set_path(&format!("{}{APPLICATIONS}{rest}", self.scope.prefix));
         url
     }
 
-    /// Of one application, or of all. The API has no pages.
+    /// The attempts of one application, or of all. The API has no pages.
     pub async fn attempts(&self, app: Option<&str>) -> io::Result<Vec<Attempt>> {
-        let what = "a History Server's";
+        const WHOSE: &str = "a History Server's";
         let applications: Vec<Application> = match app {
-            Some(app) => vec![
-                self.web
-                    .json(self.url(&format!("/{}", Attempt::name_of(app, None))), what)
-                    .await?,
-            ],
-            None => self.web.json(self.url(""), what).await?,
+            Some(app) => {
+                let url = self.url(&format!("/{}", Attempt::name_of(app, None)));
+                vec![self.web.get_json(url, WHOSE).await?]
+            }
+            None => self.web.get_json(self.url(""), WHOSE).await?,
         };
-        let attempts = applications
-            .into_iter()
-            .flat_map(|Application { id, name, attempts }| {
-                attempts.into_iter().map(move |attempt| Attempt {
-                    id: id.clone(),
-                    name: name.clone(),
-                    ..attempt
-                })
-            });
-        let is_dots = |name: &str| matches!(name, "" | "." | "..");
-        Ok(attempts
-            .filter(|one| !is_dots(&one.id) && !one.attempt.as_deref().is_some_and(is_dots))
-            .collect())
+        let mut attempts = Vec::new();
+        for application in applications {
+            for mut attempt in application.attempts {
+                attempt.id = application.id.clone();
+                attempt.name = application.name.clone();
+                attempts.push(attempt);
+            }
+        }
+        attempts.retain(Attempt::has_plain_ids);
+        Ok(attempts)
     }
 }
 
+/// A path is a slash and an [`Attempt::name_of`].
 #[async_trait]
 impl Protocol for Rest {
     async fn stat(&self, path: &str) -> io::Result<Meta> {
         let name = path.trim_start_matches('/');
-        let attempts = self
-            .attempts(name.split('@').next().map(decoded).as_deref())
-            .await?;
-        let found = attempts
-            .into_iter()
-            .find(|one| Attempt::name_of(&one.id, one.attempt.as_deref()) == name);
-        let Attempt {
-            started,
-            ended,
-            updated,
-            completed,
-            ..
-        } = found.ok_or(ErrorKind::NotFound)?;
-        // The list lags behind a log that is being written.
-        let stamp =
-            (completed && updated.is_some()).then(|| format!("{started:?} {ended:?} {updated:?}"));
-        Ok(protocol::file(0, updated, stamp.as_deref()))
+        let app = name.split('@').next().map(decoded);
+        let attempts = self.attempts(app.as_deref()).await?;
+        let attempt = attempts.iter().find(|attempt| attempt.file_name() == name);
+        let attempt = attempt.ok_or(ErrorKind::NotFound)?;
+        Ok(protocol::file_meta(
+            0,
+            attempt.updated,
+            attempt.stamp().as_deref(),
+        ))
     }
 
     async fn list(&self, _: &str, _: Option<&str>) -> io::Result<Page> {
@@ -178,18 +206,8 @@ impl Protocol for Rest {
     }
 
     async fn get(&self, path: &str, _: &Meta, _: Range<u64>) -> io::Result<Body> {
-        let response = self
-            .web
-            .get(self.url(&format!("{}/logs", path.replace('@', "/"))))
-            .await?;
-        if web::is_page(&response) {
-            return Err(web::web_page());
-        }
-        Ok(Body {
-            start: 0,
-            now: None,
-            chunks: web::chunks(response),
-        })
+        let url = self.url(&format!("{}/logs", path.replace('@', "/")));
+        self.web.get_body(url, 0).await
     }
 
     fn has_ranges(&self) -> bool {

@@ -1,7 +1,6 @@
-//! GET and HEAD, with the redirects, credentials and errors that everything on HTTP shares.
+//! GET and HEAD, with the redirects and credentials that everything on HTTP shares.
 
-use std::error::Error;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -9,20 +8,24 @@ use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::header::{self, HeaderName};
-use reqwest::{Certificate, Client, Method, Response, StatusCode, Url};
+use reqwest::{Certificate, Client, Method, RequestBuilder, Response, Url};
 use serde::de::DeserializeOwned;
 
+use super::web_errors::{kerberos_error, status_error, transport_error};
 use crate::source::remote::address::{Address, decoded};
-use crate::source::remote::protocol::{cut, silent};
+use crate::source::remote::protocol::{Body, cut_error};
 use crate::source::remote::settings::{runtime, settings};
+use crate::units;
 
 const MOST_REDIRECTS: usize = 10;
-/// A listing of a million applications fits.
+/// The largest JSON answer. A listing of a million applications fits.
 const JSON_BYTES: usize = 1 << 30;
+/// The largest body of an error that is searched for its cause.
 const ERROR_BYTES: usize = 64 << 10;
 const HOW_TO_LOG_IN: &str = "give a token or a password in EMBERLOG_AUTH";
 
 /// A client that follows no redirect by itself, and takes its proxies from the environment.
+/// `ca_file` counts only where the settings name none.
 pub fn client(ca_file: Option<&Path>) -> Result<Client> {
     let _context = runtime()?.enter();
     let timeout = settings().timeout;
@@ -33,45 +36,76 @@ pub fn client(ca_file: Option<&Path>) -> Result<Client> {
         .connect_timeout(timeout)
         .read_timeout(timeout);
     if let Some(file) = settings().ca_file.as_deref().or(ca_file) {
-        let cannot_read = || format!("cannot read the certificates in {}", file.display());
-        let pem = std::fs::read(file).with_context(cannot_read)?;
-        let certificates = Certificate::from_pem_bundle(&pem).with_context(cannot_read)?;
-        ensure!(
-            !certificates.is_empty(),
-            "{} holds no PEM certificate",
-            file.display()
-        );
-        builder = builder.tls_certs_merge(certificates);
+        builder = builder.tls_certs_merge(read_certificates(file)?);
     }
     builder.build().context("cannot set up TLS")
+}
+
+fn read_certificates(file: &Path) -> Result<Vec<Certificate>> {
+    let cannot_read = || format!("cannot read the certificates in {}", file.display());
+    let pem = std::fs::read(file).with_context(cannot_read)?;
+    let certificates = Certificate::from_pem_bundle(&pem).with_context(cannot_read)?;
+    ensure!(
+        !certificates.is_empty(),
+        "{} holds no PEM certificate",
+        file.display()
+    );
+    Ok(certificates)
 }
 
 #[derive(Clone)]
 pub enum Login {
     Bearer(String),
-    Basic(String, Option<String>),
+    Basic {
+        user: String,
+        password: Option<String>,
+    },
 }
 
 impl Login {
+    /// A password in the URL comes first, then `EMBERLOG_AUTH`, and then a lone user in the URL.
     pub fn of(address: &Address) -> Option<Self> {
-        let in_url =
-            |user: &String| Self::Basic(decoded(user), address.password.as_deref().map(decoded));
-        // A bearer token cannot hold a colon (RFC 6750).
-        let configured = |secret: &str| match secret.split_once(':') {
-            Some((user, password)) => Self::Basic(user.into(), Some(password.into())),
+        if address.password.is_none()
+            && let Some(secret) = address.credential()
+        {
+            return Some(Self::configured(secret));
+        }
+        Some(Self::Basic {
+            user: decoded(address.user.as_ref()?),
+            password: address.password.as_deref().map(decoded),
+        })
+    }
+
+    /// A bearer token cannot hold a colon (RFC 6750), so a secret with one is `USER:PASSWORD`.
+    fn configured(secret: &str) -> Self {
+        match secret.split_once(':') {
+            Some((user, password)) => Self::Basic {
+                user: user.into(),
+                password: Some(password.into()),
+            },
             None => Self::Bearer(secret.into()),
-        };
-        let with_password = address
-            .user
-            .as_ref()
-            .filter(|_| address.password.is_some())
-            .map(in_url);
-        with_password
-            .or(address.credential().map(configured))
-            .or(address.user.as_ref().map(in_url))
+        }
+    }
+
+    pub fn has_password(&self) -> bool {
+        matches!(
+            self,
+            Self::Basic {
+                password: Some(_),
+                ..
+            }
+        )
+    }
+
+    fn add_to(&self, request: RequestBuilder) -> RequestBuilder {
+        match self {
+            Self::Bearer(token) => request.bearer_auth(token),
+            Self::Basic { user, password } => request.basic_auth(user, password.as_ref()),
+        }
     }
 }
 
+/// An HTTP client with the login for one server.
 #[derive(Clone)]
 pub struct Web {
     client: Client,
@@ -86,7 +120,8 @@ impl Web {
         })
     }
 
-    /// The answer at the end of all redirects, whatever its status. Only the origin of `url` sees the login.
+    /// The answer at the end of all redirects, whatever its status. Only the origin of `url` is
+    /// sent the login.
     pub async fn send(
         &self,
         method: Method,
@@ -96,71 +131,93 @@ impl Web {
         let origin = url.origin();
         for _ in 0..=MOST_REDIRECTS {
             let mut request = self.client.request(method.clone(), url.clone());
-            request = match self.login.as_ref().filter(|_| url.origin() == origin) {
-                Some(Login::Bearer(token)) => request.bearer_auth(token),
-                Some(Login::Basic(user, password)) => request.basic_auth(user, password.as_ref()),
-                None => request,
-            };
+            if let Some(login) = &self.login
+                && url.origin() == origin
+            {
+                request = login.add_to(request);
+            }
             if let Some(range) = range {
                 request = request.header(header::RANGE, range);
             }
-            let request = request.header(header::ACCEPT_ENCODING, "identity");
+            request = request.header(header::ACCEPT_ENCODING, "identity");
             let response = request
                 .send()
                 .await
                 .map_err(|error| transport_error(&error))?;
-            let Some(location) =
-                text(&response, header::LOCATION).filter(|_| response.status().is_redirection())
-            else {
-                return Ok(response);
-            };
-            let next = url
-                .join(location)
-                .map_err(|_| io::Error::other("the server redirects to a malformed URL"))?;
-            if next.scheme() != "https" && next.scheme() != url.scheme() {
-                return Err(io::Error::other(
-                    "the server redirects to a URL that is not https",
-                ));
+            match redirect_of(&response, &url)? {
+                Some(next) => url = next,
+                None => return Ok(response),
             }
-            url = next;
         }
         Err(io::Error::other(
             "the server redirects without end, as a login page may",
         ))
     }
 
-    pub async fn get(&self, url: Url) -> io::Result<Response> {
-        accepted(self.send(Method::GET, url, None).await?).await
+    /// A successful answer that is no web page.
+    async fn get(&self, url: Url) -> io::Result<Response> {
+        let response = self.send(Method::GET, url, None).await?;
+        let response = require_success(response).await?;
+        refuse_page(&response)?;
+        Ok(response)
     }
 
-    pub async fn json<T: DeserializeOwned>(&self, url: Url, what: &str) -> io::Result<T> {
+    /// The bytes of a file, which `url` asks for from the offset `start`.
+    pub async fn get_body(&self, url: Url, start: u64) -> io::Result<Body> {
         let response = self.get(url).await?;
-        if is_page(&response) {
-            return Err(web_page());
-        }
-        let body = bounded(response, JSON_BYTES).await?;
+        Ok(Body {
+            start,
+            now: None,
+            chunks: chunks(response),
+        })
+    }
+
+    /// `whose` completes "the answer is not …" for JSON of another shape.
+    pub async fn get_json<T: DeserializeOwned>(&self, url: Url, whose: &str) -> io::Result<T> {
+        let body = read_body(self.get(url).await?, JSON_BYTES).await?;
         serde_json::from_slice(&body).map_err(|error| {
             if error.is_eof() {
-                cut(error)
+                cut_error(error)
             } else {
-                io::Error::other(format!("the answer is not {what} ({error})"))
+                io::Error::other(format!("the answer is not {whose} ({error})"))
             }
         })
     }
 }
 
-pub fn text(response: &Response, name: HeaderName) -> Option<&str> {
+/// Where the answer to a request for `url` redirects to, if it does.
+fn redirect_of(response: &Response, url: &Url) -> io::Result<Option<Url>> {
+    if !response.status().is_redirection() {
+        return Ok(None);
+    }
+    let Some(location) = header_text(response, header::LOCATION) else {
+        return Ok(None);
+    };
+    let Ok(next) = url.join(location) else {
+        return Err(io::Error::other("the server redirects to a malformed URL"));
+    };
+    if next.scheme() != "https" && next.scheme() != url.scheme() {
+        return Err(io::Error::other(
+            "the server redirects to a URL that is not https",
+        ));
+    }
+    Ok(Some(next))
+}
+
+pub fn header_text(response: &Response, name: HeaderName) -> Option<&str> {
     response.headers().get(name)?.to_str().ok()
 }
 
-pub fn is_page(response: &Response) -> bool {
-    text(response, header::CONTENT_TYPE)
-        .is_some_and(|kind| kind.to_ascii_lowercase().starts_with("text/html"))
-}
-
-pub fn web_page() -> io::Error {
-    let what = "the answer is a web page, not a log or a History Server";
-    io::Error::other(format!("{what}; if it is a login page, {HOW_TO_LOG_IN}"))
+/// Fails if the answer is HTML.
+pub fn refuse_page(response: &Response) -> io::Result<()> {
+    let content_type = header_text(response, header::CONTENT_TYPE).unwrap_or_default();
+    if content_type.to_ascii_lowercase().starts_with("text/html") {
+        return Err(io::Error::other(format!(
+            "the answer is a web page, not a log or a History Server; \
+             if it is a login page, {HOW_TO_LOG_IN}"
+        )));
+    }
+    Ok(())
 }
 
 pub fn chunks(response: Response) -> BoxStream<'static, io::Result<Bytes>> {
@@ -170,36 +227,29 @@ pub fn chunks(response: Response) -> BoxStream<'static, io::Result<Bytes>> {
         .boxed()
 }
 
-async fn bounded(response: Response, limit: usize) -> io::Result<Vec<u8>> {
-    let (mut chunks, mut body) = (chunks(response), Vec::new());
+async fn read_body(response: Response, most_bytes: usize) -> io::Result<Vec<u8>> {
+    let mut chunks = chunks(response);
+    let mut body = Vec::new();
     while let Some(chunk) = chunks.try_next().await? {
         body.extend_from_slice(&chunk);
-        if body.len() > limit {
-            return Err(io::Error::other(format!(
-                "the answer is over {}",
-                crate::units::bytes(limit as i64)
-            )));
+        if body.len() > most_bytes {
+            let limit = units::bytes(most_bytes as i64);
+            return Err(io::Error::other(format!("the answer is over {limit}")));
         }
     }
     Ok(body)
 }
 
 /// Turns any status but success into an error.
-pub async fn accepted(response: Response) -> io::Result<Response> {
+pub async fn require_success(response: Response) -> io::Result<Response> {
     let status = response.status();
     if status.is_success() {
         return Ok(response);
     }
-    let challenges = Vec::from_iter(response.headers().get_all(header::WWW_AUTHENTICATE));
-    if matches!(challenges[..], [only] if only.as_bytes().to_ascii_lowercase().starts_with(b"negotiate"))
-    {
-        let why = "the server wants Kerberos (SPNEGO), which emberlog speaks only on hdfs://";
-        return Err(io::Error::new(
-            ErrorKind::PermissionDenied,
-            format!("{why}; use that, or a delegation token"),
-        ));
+    if offers_only_kerberos(&response) {
+        return Err(kerberos_error());
     }
-    let body = bounded(response, ERROR_BYTES).await.unwrap_or_default();
+    let body = read_body(response, ERROR_BYTES).await.unwrap_or_default();
     Err(status_error(
         status,
         &String::from_utf8_lossy(&body),
@@ -207,104 +257,12 @@ pub async fn accepted(response: Response) -> io::Result<Response> {
     ))
 }
 
-/// Of an XML body only the code is shown, since the rest may repeat the request's signature.
-pub fn status_error(status: StatusCode, body: &str, how_to_log_in: &str) -> io::Error {
-    let code = body
-        .split_once("<Code>")
-        .and_then(|(_, rest)| rest.split_once('<'))
-        .map(|(code, _)| code);
-    let code = code
-        .filter(|code| code.len() < 64 && code.bytes().all(|byte| byte.is_ascii_alphanumeric()));
-    let json = serde_json::from_str::<serde_json::Value>(body).unwrap_or_default();
-    let (exception, message) = (
-        &json["RemoteException"]["exception"],
-        &json["RemoteException"]["message"],
-    );
-    let code = code.or(exception.as_str());
-    let message = message
-        .as_str()
-        .and_then(|message| message.lines().next())
-        .map(|line| crate::text::fit(line, 200));
-    let status_text = status.to_string();
-    let said = [Some(status_text.as_str()), code, message.as_deref()]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>();
-    let (kind, why) = match (status.as_u16(), code.unwrap_or_default()) {
-        (_, "InvalidObjectState" | "BlobArchived" | "BlobBeingRehydrated") => (
-            ErrorKind::Other,
-            "it is archived, and has to be restored before it can be read".into(),
-        ),
-        (_, "StandbyException") => (
-            ErrorKind::Other,
-            "this NameNode is on standby; name the active one".into(),
-        ),
-        (400 | 401 | 403, code)
-            if code == "TokenRefreshRequired" || body.to_lowercase().contains("expired") =>
-        {
-            (
-                ErrorKind::PermissionDenied,
-                "the credentials or the signature have expired; renew them".into(),
-            )
-        }
-        (401, _) => (
-            ErrorKind::PermissionDenied,
-            format!("credentials are missing, wrong or expired; {how_to_log_in}"),
-        ),
-        (403, _) => (
-            ErrorKind::PermissionDenied,
-            format!("access is denied; {how_to_log_in}"),
-        ),
-        (407, _) => (
-            ErrorKind::PermissionDenied,
-            "the proxy wants a user and a password in its URL".into(),
-        ),
-        (404 | 410, _) => (ErrorKind::NotFound, "it does not exist".into()),
-        (408 | 429 | 500 | 502..=504, _) => (
-            ErrorKind::ResourceBusy,
-            "the server is failing or overloaded".into(),
-        ),
-        (400, _) => (
-            ErrorKind::InvalidInput,
-            "the server rejects the request".into(),
-        ),
-        _ => (ErrorKind::Other, String::from("the server refuses")),
+fn offers_only_kerberos(response: &Response) -> bool {
+    let challenges = Vec::from_iter(response.headers().get_all(header::WWW_AUTHENTICATE));
+    let [only] = challenges[..] else {
+        return false;
     };
-    io::Error::new(kind, format!("{why} ({})", said.join(": ")))
-}
-
-pub fn causes<'a>(
-    error: &'a (dyn Error + 'static),
-) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
-    // An `io::Error` passes over the error that it wraps.
-    std::iter::successors(Some(error), |&error| {
-        match error.downcast_ref::<io::Error>() {
-            Some(error) => error.get_ref().map(|inner| inner as &dyn Error),
-            None => error.source(),
-        }
-    })
-}
-
-/// Gives the innermost cause only: the outer ones hold the URL, with its signature.
-pub fn transport_error(error: &reqwest::Error) -> io::Error {
-    let cause = causes(error)
-        .skip(1)
-        .last()
-        .map_or_else(|| "no cause is given".into(), ToString::to_string);
-    match causes(error).find_map(|cause| cause.downcast_ref::<rustls::Error>()) {
-        Some(rustls::Error::InvalidCertificate(_)) => io::Error::other(format!(
-            "the server's certificate is not trusted ({cause}); if it is from your own CA, name that with --ca-file"
-        )),
-        Some(_) => io::Error::other(format!(
-            "TLS failed ({cause}); does the server speak https?"
-        )),
-        None if error.is_timeout() => silent(),
-        None if error.is_connect() => {
-            io::Error::new(ErrorKind::NotConnected, format!("cannot connect: {cause}"))
-        }
-        None if error.is_builder() => {
-            io::Error::other(format!("no request can be made of it: {cause}"))
-        }
-        None => cut(cause),
-    }
+    only.as_bytes()
+        .to_ascii_lowercase()
+        .starts_with(b"negotiate")
 }

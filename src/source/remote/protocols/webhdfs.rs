@@ -3,24 +3,60 @@
 use std::io::{self, ErrorKind};
 use std::ops::Range;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use async_trait::async_trait;
 use reqwest::Url;
 use serde::Deserialize;
 
-use super::web::{self, Login, Web};
+use super::web::{Login, Web};
 use crate::source::remote::address::{Address, decoded};
-use crate::source::remote::protocol::{self, Body, Page, Protocol, TO_THE_END};
+use crate::source::remote::protocol::{self, Body, Entry, Page, Protocol, TO_THE_END};
 use crate::source::remote::segments::{self, IN_PROGRESS};
 use crate::source::remote::settings::variable;
 use crate::source::{Kind, Meta, Owner};
 
-const WHAT: &str = "WebHDFS's";
+const HTTP_PORT: u16 = 9870;
+const HTTPS_PORT: u16 = 9871;
+const WHOSE_ANSWER: &str = "WebHDFS's";
 
 pub struct WebHdfs {
     web: Web,
     /// With the parameter that says who is asking.
     root: Url,
+}
+
+/// The answer to `GETFILESTATUS`.
+#[derive(Deserialize)]
+struct StatusAnswer {
+    #[serde(rename = "FileStatus")]
+    status: Status,
+}
+
+/// The answer to `LISTSTATUS`, and a part of that to `LISTSTATUS_BATCH`.
+#[derive(Deserialize)]
+struct ListAnswer {
+    #[serde(rename = "FileStatuses")]
+    list: Statuses,
+}
+
+#[derive(Deserialize)]
+struct Statuses {
+    #[serde(rename = "FileStatus")]
+    statuses: Vec<Status>,
+}
+
+/// The answer to `LISTSTATUS_BATCH`.
+#[derive(Deserialize)]
+struct BatchAnswer {
+    #[serde(rename = "DirectoryListing")]
+    batch: Batch,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Batch {
+    partial_listing: ListAnswer,
+    remaining_entries: u64,
 }
 
 #[derive(Deserialize)]
@@ -35,35 +71,17 @@ struct Status {
     file_id: Option<u64>,
 }
 
-#[derive(Deserialize)]
-struct Wrapped<T> {
-    #[serde(
-        rename = "FileStatus",
-        alias = "FileStatuses",
-        alias = "DirectoryListing"
-    )]
-    inner: T,
-}
-
-type Statuses = Wrapped<Wrapped<Vec<Status>>>;
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Batch {
-    partial_listing: Statuses,
-    remaining_entries: u64,
-}
-
 impl Status {
-    /// The NameNode learns an open file's length only now and then, so such a file has no version.
     fn meta(&self, name: &str) -> Meta {
         let kind = match self.kind.as_str() {
             "FILE" => Kind::File,
             "DIRECTORY" => Kind::Directory,
             _ => Kind::Special,
         };
-        let stamp = format!("{} {:?}", self.modification_time, self.file_id);
-        let stamp = Some(stamp.as_str()).filter(|_| !name.ends_with(IN_PROGRESS));
+        // The NameNode learns an open file's length only now and then, so it gets no version.
+        let is_closed = !name.ends_with(IN_PROGRESS);
+        let stamp = is_closed.then(|| format!("{} {:?}", self.modification_time, self.file_id));
+        let file = protocol::file_meta(self.length, Some(self.modification_time), stamp.as_deref());
         let owner = self
             .owner
             .as_deref()
@@ -71,43 +89,33 @@ impl Status {
         Meta {
             kind,
             owner,
-            ..protocol::file(self.length, Some(self.modification_time), stamp)
+            ..file
+        }
+    }
+
+    fn into_entry(self) -> Entry {
+        let meta = self.meta(&self.path_suffix);
+        Entry {
+            name: self.path_suffix,
+            meta,
         }
     }
 }
 
 impl WebHdfs {
     pub fn new(address: &Address) -> Result<Self> {
-        let (scheme, port) = if address.scheme == "swebhdfs" {
-            ("https", 9871)
-        } else {
-            ("http", 9870)
-        };
-        let mut root = Url::parse(&format!("{scheme}://{}/webhdfs/v1", address.host))
-            .context("its host is malformed")?;
-        if address.host.ends_with(']') || !address.host.contains(':') {
-            root.set_port(Some(port))
-                .map_err(|()| anyhow!("its host is malformed"))?;
+        let mut root = root_url(address).context("its host is malformed")?;
+        // A password is for a gateway in front of HDFS. Any other secret is a delegation token.
+        let login = Login::of(address).filter(Login::has_password);
+        let mut token = address.parameter("delegation");
+        if token.is_none() && login.is_none() {
+            token = address.credential().map(String::from);
         }
-        let parameter = |wanted| {
-            address
-                .parameters()
-                .find(|(name, _)| name == wanted)
-                .map(|(_, value)| value)
-        };
-        let login = Login::of(address).filter(|login| matches!(login, Login::Basic(_, Some(_))));
-        let token = parameter("delegation").or(address
-            .credential()
-            .filter(|_| login.is_none())
-            .map(String::from));
-        let user = parameter("user.name").or(address.user.as_deref().map(decoded));
-        let user = user
-            .or_else(|| variable("HADOOP_USER_NAME"))
-            .or_else(|| variable("USER"));
-        let identity = token
-            .map(|token| ("delegation", token))
-            .or(user.map(|user| ("user.name", user)));
-        root.query_pairs_mut().extend_pairs(identity);
+        if let Some(token) = token {
+            root.query_pairs_mut().append_pair("delegation", &token);
+        } else if let Some(user) = user_name(address) {
+            root.query_pairs_mut().append_pair("user.name", &user);
+        }
         Ok(Self {
             web: Web::new(login)?,
             root,
@@ -122,76 +130,90 @@ impl WebHdfs {
         url.query_pairs_mut().append_pair("op", operation);
         url
     }
+
+    async fn batch(&self, path: &str, after: Option<&str>) -> io::Result<Batch> {
+        let mut url = self.url(path, "LISTSTATUS_BATCH");
+        if let Some(name) = after {
+            // Spelled as Hadoop's own client sends it.
+            url.query_pairs_mut().append_pair("startafter", name);
+        }
+        match self.web.get_json::<BatchAnswer>(url, WHOSE_ANSWER).await {
+            Ok(answer) => Ok(answer.batch),
+            // Hadoop before 2.8 has no batches.
+            Err(error) if error.kind() == ErrorKind::InvalidInput && after.is_none() => {
+                let all = self
+                    .web
+                    .get_json(self.url(path, "LISTSTATUS"), WHOSE_ANSWER)
+                    .await?;
+                Ok(Batch {
+                    partial_listing: all,
+                    remaining_entries: 0,
+                })
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+fn root_url(address: &Address) -> Result<Url> {
+    let (scheme, default_port) = match address.scheme.as_str() {
+        "swebhdfs" => ("https", HTTPS_PORT),
+        _ => ("http", HTTP_PORT),
+    };
+    let (host, port) = address.host_and_port();
+    let port = port.map_or_else(|| default_port.to_string(), String::from);
+    Ok(Url::parse(&format!("{scheme}://{host}:{port}/webhdfs/v1"))?)
+}
+
+fn user_name(address: &Address) -> Option<String> {
+    address
+        .parameter("user.name")
+        .or_else(|| address.user.as_deref().map(decoded))
+        .or_else(|| variable("HADOOP_USER_NAME"))
+        .or_else(|| variable("USER"))
 }
 
 #[async_trait]
 impl Protocol for WebHdfs {
     async fn stat(&self, path: &str) -> io::Result<Meta> {
-        Ok(self
-            .web
-            .json::<Wrapped<Status>>(self.url(path, "GETFILESTATUS"), WHAT)
-            .await?
-            .inner
-            .meta(path))
+        let url = self.url(path, "GETFILESTATUS");
+        let answer: StatusAnswer = self.web.get_json(url, WHOSE_ANSWER).await?;
+        Ok(answer.status.meta(path))
     }
 
     async fn list(&self, path: &str, from: Option<&str>) -> io::Result<Page> {
-        let mut url = self.url(path, "LISTSTATUS_BATCH");
-        // Spelled as Hadoop's own client sends it.
-        url.query_pairs_mut()
-            .extend_pairs(from.map(|name| ("startafter", name)));
-        let (statuses, remaining) = match self.web.json::<Wrapped<Batch>>(url, WHAT).await {
-            // Hadoop before 2.8 has no batches.
-            Err(error) if error.kind() == ErrorKind::InvalidInput && from.is_none() => (
-                self.web
-                    .json::<Statuses>(self.url(path, "LISTSTATUS"), WHAT)
-                    .await?,
-                0,
-            ),
-            batch => {
-                batch.map(|Wrapped { inner }| (inner.partial_listing, inner.remaining_entries))?
-            }
+        let batch = self.batch(path, from).await?;
+        let statuses = batch.partial_listing.list.statuses;
+        let entries: Vec<_> = statuses.into_iter().map(Status::into_entry).collect();
+        let next = match entries.last() {
+            Some(last) if batch.remaining_entries > 0 => Some(last.name.clone()),
+            _ => None,
         };
-        let statuses = statuses.inner.inner;
-        let next = statuses
-            .last()
-            .filter(|_| remaining > 0)
-            .map(|last| last.path_suffix.clone());
-        let entries = statuses
-            .iter()
-            .map(|status| (status.path_suffix.clone(), status.meta(&status.path_suffix)));
-        Ok(Page {
-            entries: entries.collect(),
-            next,
-        })
+        Ok(Page { entries, next })
     }
 
     async fn get(&self, path: &str, listed: &Meta, range: Range<u64>) -> io::Result<Body> {
-        // The NameNode refuses an offset past the length that it knows, but a DataNode reads on beyond it.
+        // The NameNode refuses an offset past the length that it knows, but a DataNode reads on
+        // beyond it.
         let start = range.start.min(listed.size.saturating_sub(1));
-        let length = (range.end != TO_THE_END).then(|| ("length", (range.end - start).to_string()));
         let mut url = self.url(path, "OPEN");
         url.query_pairs_mut()
-            .append_pair("offset", &start.to_string())
-            .extend_pairs(length);
-        let response = self.web.get(url).await?;
-        if web::is_page(&response) {
-            return Err(web::web_page());
+            .append_pair("offset", &start.to_string());
+        if range.end != TO_THE_END {
+            url.query_pairs_mut()
+                .append_pair("length", &(range.end - start).to_string());
         }
-        Ok(Body {
-            start,
-            now: None,
-            chunks: web::chunks(response),
-        })
+        self.web.get_body(url, start).await
     }
 
     fn is_size_exact(&self, listed: &Meta) -> bool {
         listed.version.is_some()
     }
 
-    fn review(&self, entries: &mut [(String, Meta)]) {
-        if let Some(open) = segments::open_segment(entries) {
-            entries[open].1.version = None;
+    /// A segment that is still open has an ordinary name. Only its status file shows it.
+    fn correct_listing(&self, entries: &mut [Entry]) {
+        if let Some(position) = segments::being_written(entries) {
+            entries[position].meta.version = None;
         }
     }
 }

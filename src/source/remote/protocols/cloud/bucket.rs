@@ -1,0 +1,174 @@
+//! An object store's keys as a tree, with slashes between the names.
+
+use std::io;
+use std::ops::Range;
+
+use async_trait::async_trait;
+use futures_util::{StreamExt, TryStreamExt};
+use object_store::list::{PaginatedListOptions, PaginatedListResult, PaginatedListStore};
+use object_store::path::Path;
+use object_store::{GetOptions, GetResult, ObjectMeta, ObjectStore};
+
+use super::client::io_error;
+use crate::source::Meta;
+use crate::source::remote::protocol::{self, Body, Entry, Page, Protocol};
+
+/// EMR marks a directory with an empty object of its name and this.
+const FOLDER_MARK: &str = "_$folder$";
+
+trait Objects: ObjectStore + PaginatedListStore {}
+
+impl<T: ObjectStore + PaginatedListStore> Objects for T {}
+
+pub struct Bucket {
+    objects: Box<dyn Objects>,
+    endpoint: Option<String>,
+    /// Ends each error that credentials could cure.
+    how_to_log_in: &'static str,
+}
+
+fn meta_of(object: &ObjectMeta) -> Meta {
+    // Azure quotes an ETag in a header, but not in a listing.
+    let stamp = object.e_tag.as_deref().map(|tag| tag.trim_matches('"'));
+    let modified = object.last_modified.timestamp_millis();
+    protocol::file_meta(object.size, Some(modified), stamp)
+}
+
+fn key_of(path: &str) -> io::Result<Path> {
+    Path::parse(path).map_err(io::Error::other)
+}
+
+impl Bucket {
+    pub fn new(
+        objects: impl ObjectStore + PaginatedListStore,
+        endpoint: Option<String>,
+        how_to_log_in: &'static str,
+    ) -> Self {
+        Self {
+            objects: Box::new(objects),
+            endpoint,
+            how_to_log_in,
+        }
+    }
+
+    async fn get_object(&self, key: &Path, options: GetOptions) -> io::Result<GetResult> {
+        let answer = self.objects.get_opts(key, options).await;
+        answer.map_err(|error| io_error(&error, self.how_to_log_in))
+    }
+
+    /// One page of what lies directly below `key`.
+    async fn page(
+        &self,
+        key: &Path,
+        from: Option<&str>,
+        max_keys: Option<usize>,
+    ) -> io::Result<PaginatedListResult> {
+        let prefix = (!is_root(key)).then(|| format!("{key}/"));
+        let options = PaginatedListOptions {
+            delimiter: Some("/".into()),
+            page_token: from.map(String::from),
+            max_keys,
+            ..Default::default()
+        };
+        let page = self
+            .objects
+            .list_paginated(prefix.as_deref(), options)
+            .await;
+        page.map_err(|error| io_error(&error, self.how_to_log_in))
+    }
+
+    async fn has_keys_below(&self, key: &Path) -> io::Result<bool> {
+        let PaginatedListResult { result, page_token } = self.page(key, None, Some(1)).await?;
+        Ok(
+            page_token.is_some()
+                || !result.objects.is_empty()
+                || !result.common_prefixes.is_empty(),
+        )
+    }
+}
+
+fn is_root(key: &Path) -> bool {
+    key.as_ref().is_empty()
+}
+
+/// The entry for a key in the listing of `directory`. `None` for one that only marks a directory.
+fn entry_of(key: &Path, meta: Meta, directory: &Path) -> Option<Entry> {
+    if key == directory || key.as_ref().ends_with(FOLDER_MARK) {
+        return None;
+    }
+    Some(Entry {
+        name: key.filename()?.to_owned(),
+        meta,
+    })
+}
+
+#[async_trait]
+impl Protocol for Bucket {
+    async fn stat(&self, path: &str) -> io::Result<Meta> {
+        let key = key_of(path)?;
+        if is_root(&key) {
+            // Only a request shows that the bucket exists and can be read.
+            self.has_keys_below(&key).await?;
+            return Ok(protocol::directory_meta());
+        }
+        let options = GetOptions {
+            head: true,
+            ..GetOptions::default()
+        };
+        let object = self
+            .get_object(&key, options)
+            .await
+            .map(|head| meta_of(&head.meta));
+        // A directory is a prefix that keys have, and may be an empty object as well.
+        let may_be_directory = match &object {
+            Ok(meta) => meta.size == 0,
+            Err(error) => !protocol::is_transient(error),
+        };
+        if !may_be_directory {
+            return object;
+        }
+        match self.has_keys_below(&key).await {
+            Ok(true) => Ok(protocol::directory_meta()),
+            // Unlike that of a HEAD, a listing's error has a body that names the cause.
+            Err(error) if object.is_err() => Err(error),
+            _ => object,
+        }
+    }
+
+    async fn list(&self, path: &str, from: Option<&str>) -> io::Result<Page> {
+        let directory = key_of(path)?;
+        let PaginatedListResult { result, page_token } = self.page(&directory, from, None).await?;
+        let mut entries = Vec::new();
+        for prefix in &result.common_prefixes {
+            entries.extend(entry_of(prefix, protocol::directory_meta(), &directory));
+        }
+        for object in &result.objects {
+            entries.extend(entry_of(&object.location, meta_of(object), &directory));
+        }
+        Ok(Page {
+            entries,
+            next: page_token.filter(|token| !token.is_empty()),
+        })
+    }
+
+    async fn get(&self, path: &str, _: &Meta, range: Range<u64>) -> io::Result<Body> {
+        let options = GetOptions {
+            range: Some(range.into()),
+            ..GetOptions::default()
+        };
+        let object = self.get_object(&key_of(path)?, options).await?;
+        let how_to_log_in = self.how_to_log_in;
+        Ok(Body {
+            start: object.range.start,
+            now: Some(meta_of(&object.meta)),
+            chunks: object
+                .into_stream()
+                .map_err(move |error| io_error(&error, how_to_log_in))
+                .boxed(),
+        })
+    }
+
+    fn endpoint(&self) -> String {
+        self.endpoint.clone().unwrap_or_default()
+    }
+}

@@ -1,0 +1,153 @@
+//! Sets up S3, Google Cloud Storage and Azure from what their own tools read.
+
+mod aws;
+mod bucket;
+mod client;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey, resolve_bucket_region};
+use object_store::azure::{AzureConfigKey, MicrosoftAzureBuilder};
+use object_store::gcp::{GoogleCloudStorageBuilder, GoogleConfigKey};
+use object_store::{ClientOptions, RetryConfig};
+
+use self::aws::Aws;
+use self::bucket::Bucket;
+use self::client::StoreClient;
+use crate::source::remote::address::Address;
+use crate::source::remote::settings::{runtime, settings, variable};
+
+const S3_LOGIN: &str = "check AWS_PROFILE or AWS_ACCESS_KEY_ID, or run `aws sso login`";
+const GCS_LOGIN: &str =
+    "set GOOGLE_APPLICATION_CREDENTIALS, or run `gcloud auth application-default login`";
+const AZURE_LOGIN: &str = "set AZURE_STORAGE_KEY or AZURE_STORAGE_SAS_TOKEN, or run `az login`";
+
+/// The `Connection` repeats requests, in the same way for every protocol.
+fn no_retries() -> RetryConfig {
+    RetryConfig {
+        max_retries: 0,
+        ..RetryConfig::default()
+    }
+}
+
+pub fn s3(address: &Address) -> Result<Bucket> {
+    let aws_ca_file = || variable("AWS_CA_BUNDLE").map(PathBuf::from);
+    let ca_file = settings().ca_file.clone().or_else(aws_ca_file);
+    let client = StoreClient::new(ca_file.as_deref())?;
+    let aws = Aws::new(ca_file.as_deref())?;
+    let configuration = runtime()?.block_on(aws.configuration());
+
+    let mut builder = AmazonS3Builder::from_env();
+    let mut region = configuration
+        .region()
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    let endpoint = aws::endpoint(&configuration)
+        .or_else(|| builder.get_config_value(&AmazonS3ConfigKey::Endpoint));
+    match &endpoint {
+        Some(endpoint) => builder = builder.with_endpoint(endpoint),
+        None => region = region_of_bucket(&address.host, region)?,
+    }
+    let store = builder
+        .with_bucket_name(&address.host)
+        .with_region(region)
+        .with_credentials(Arc::new(aws))
+        .with_http_connector(client)
+        .with_retry(no_retries())
+        .build()?;
+    Ok(Bucket::new(store, endpoint, S3_LOGIN))
+}
+
+/// A bucket answers only in its own region, which need not be the configured one.
+fn region_of_bucket(bucket: &str, configured: String) -> Result<String> {
+    // The library asks AWS's main partition, which does not know the buckets of these two.
+    if configured.starts_with("cn-") || configured.starts_with("us-gov-") {
+        return Ok(configured);
+    }
+    let found = runtime()?.block_on(resolve_bucket_region(bucket, &ClientOptions::new()));
+    Ok(found.unwrap_or(configured))
+}
+
+pub fn gcs(address: &Address) -> Result<Bucket> {
+    let mut builder = GoogleCloudStorageBuilder::from_env().with_bucket_name(&address.host);
+    if let Some(host) = variable("STORAGE_EMULATOR_HOST") {
+        let url = if host.contains("://") {
+            host
+        } else {
+            format!("http://{host}")
+        };
+        builder = builder
+            .with_base_url(url.trim_end_matches('/'))
+            .with_skip_signature(true);
+    }
+    let endpoint = builder.get_config_value(&GoogleConfigKey::BaseUrl);
+    let store = builder
+        .with_http_connector(StoreClient::new(None)?)
+        .with_retry(no_retries())
+        .build()?;
+    Ok(Bucket::new(store, endpoint, GCS_LOGIN))
+}
+
+pub fn azure(address: &Address) -> Result<Bucket> {
+    let form = "its form is abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH";
+    let container = address.user.as_ref().context(form)?;
+    let account = address.host.split('.').next().unwrap_or_default();
+    let mut builder = azure_settings(address, account);
+    let endpoint = builder.get_config_value(&AzureConfigKey::Endpoint);
+    builder = match endpoint {
+        Some(_) => builder.with_account(account).with_container_name(container),
+        // This accepts only Azure's own hosts, so no URL can draw a token elsewhere.
+        None => builder.with_url(format!("abfss://{container}@{}", address.host)),
+    };
+    let store = builder
+        .with_http_connector(StoreClient::new(None)?)
+        .with_retry(no_retries())
+        .build()?;
+    Ok(Bucket::new(store, endpoint, AZURE_LOGIN))
+}
+
+/// A builder with the endpoint and the credentials that the URL and the environment give.
+fn azure_settings(address: &Address, account: &str) -> MicrosoftAzureBuilder {
+    let mut connection_string = variable("AZURE_STORAGE_CONNECTION_STRING").unwrap_or_default();
+    if connection_part(&connection_string, "AccountName").is_some_and(|name| name != account) {
+        connection_string.clear();
+    }
+    let part = |name| connection_part(&connection_string, name);
+
+    let mut builder = MicrosoftAzureBuilder::from_env();
+    if let Some(endpoint) = part("BlobEndpoint") {
+        builder = builder.with_config(AzureConfigKey::Endpoint, endpoint);
+    }
+    if let Some(key) = part("AccountKey").or_else(|| variable("AZURE_STORAGE_KEY")) {
+        builder = builder.with_config(AzureConfigKey::AccessKey, key);
+    }
+    if let Some(sas) = &address.query {
+        builder = builder
+            .with_config(AzureConfigKey::SasKey, sas)
+            .with_credential_type("sas_token");
+    } else if let Some(sas) = part("SharedAccessSignature") {
+        builder = builder.with_config(AzureConfigKey::SasKey, sas);
+    }
+    // The library tries the CLI after keys and secrets, and before a managed identity.
+    if has_azure_cli_profile() {
+        builder = builder.with_use_azure_cli(true);
+    }
+    builder
+}
+
+/// The value of `name` in a connection string, which is `NAME=VALUE` pairs between semicolons.
+fn connection_part(connection_string: &str, name: &str) -> Option<String> {
+    let mut parts = connection_string.split(';');
+    let value = parts.find_map(|part| part.strip_prefix(name)?.strip_prefix('='))?;
+    Some(value.into())
+}
+
+fn has_azure_cli_profile() -> bool {
+    let in_home = || Some(dirs::home_dir()?.join(".azure"));
+    let directory = variable("AZURE_CONFIG_DIR")
+        .map(PathBuf::from)
+        .or_else(in_home);
+    directory.is_some_and(|directory| directory.join("azureProfile.json").is_file())
+}
