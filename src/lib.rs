@@ -19,6 +19,7 @@ mod fetch;
 pub mod guard;
 pub mod ingest;
 pub mod layout;
+pub mod library;
 pub mod limits;
 pub mod model;
 pub mod report;

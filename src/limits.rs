@@ -15,6 +15,11 @@ pub const BLOCK_BYTES: usize = 32 << 20;
 /// Damaged blocks after which the rest of a file is given up.
 pub const BAD_BLOCKS: usize = 1_000;
 
+/// The size of the logs that are read side by side. A larger log is read alone.
+pub const READ_AT_ONCE_BYTES: u64 = 2 << 30;
+/// The memory for logs that nobody has open, but that may be asked for again.
+pub const RETAINED_BYTES: u64 = 512 << 20;
+
 /// Archives and compression layers around one log.
 pub const ARCHIVE_DEPTH: u8 = 4;
 /// What one pipe or archive, with all the archives in it, may keep in temporary files.

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use std::fs;
 
 use common::Sandbox;
-use emberlog::catalog::{Head, Known, Listing};
+use emberlog::catalog::{Depth, Head, Listing, ListingCache};
 use emberlog::layout::Log;
 use emberlog::source::Node;
 
@@ -44,7 +44,7 @@ fn the_listing_of_a_watched_directory_does_not_grow() {
     let sandbox = Sandbox::new();
     let cache = sandbox.cache().unwrap();
     let locate = |path: std::path::PathBuf| Node::locate(path.as_os_str()).unwrap();
-    let known = Known::of(&locate(sandbox.path("")), Some(&cache));
+    let known = ListingCache::of(&locate(sandbox.path("")), Some(&cache));
     let mut sizes = Vec::new();
     for walk in 0..20 {
         // One log changes at each walk, and one is cleaned and followed by another.
@@ -57,7 +57,7 @@ fn the_listing_of_a_watched_directory_does_not_grow() {
                 tail: None,
                 outcome: None,
             };
-            known.remember(&listing, true);
+            known.remember(&listing, Depth::HeadAndTail);
         }
         known.store();
         sizes.push(cache.entries().unwrap()[0].size);

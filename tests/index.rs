@@ -181,23 +181,19 @@ fn cached_and_followed_output_equals_fresh_output_at_every_step() {
             current: 0,
             written: 0,
         };
-        let mut follower = loader(&live.root, None).unwrap();
-        let mut followed = follower.follow(|_| true).unwrap().map(Arc::new);
+        let follower = library(None).follow(log_at(&live.root).unwrap()).unwrap();
+        follower.refresh(|_| true).unwrap();
         for step in 0.. {
             let goes_on = live.step(&mut random);
-            let fresh = everything(load(&live.root, None));
+            let fresh = everything(load_on(random.usize(1..=5), &live.root));
             assert!(
                 everything(load(&live.root, sandbox.cache())) == fresh,
                 "cached, seed {seed}, step {step}"
             );
-            followed = follower
-                .follow(|_| true)
-                .unwrap()
-                .map(Arc::new)
-                .or(followed);
+            let followed = follower.refresh(|_| true).unwrap().unwrap();
             let refused = fresh.contains("not a Spark event log");
             assert!(
-                refused || everything(Ok(followed.clone().unwrap())) == fresh,
+                refused || everything(Ok(followed)) == fresh,
                 "followed, seed {seed}, step {step}"
             );
             if !goes_on {
@@ -214,7 +210,9 @@ fn work(path: &Path, sandbox: &Sandbox) -> usize {
         batches += 1;
         true
     };
-    loader(path, sandbox.cache()).unwrap().load(count).unwrap();
+    library(sandbox.cache())
+        .load(log_at(path).unwrap(), count)
+        .unwrap();
     batches
 }
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use common::writer::{Task, Writer};
 use common::*;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
-use emberlog::catalog::Choice;
+use emberlog::library::Choice;
 use emberlog::source::Node;
 use emberlog::tui::{App, Look, Message, Settings, keys};
 use emberlog::units::Zone;
@@ -56,7 +56,7 @@ impl Screen {
             look,
             zone: Zone::UTC,
             cache: None,
-            reveal: false,
+            library: Default::default(),
             policy: emberlog::tui::Policy::new(Ok(Default::default())),
             has_display: false,
             clock: || 1_798_900_000_000,
@@ -431,7 +431,7 @@ fn the_picker_lists_a_folder() {
         },
         zone: Zone::UTC,
         cache: None,
-        reveal: false,
+        library: Default::default(),
         policy: emberlog::tui::Policy::new(Ok(Default::default())),
         has_display: false,
         clock: || 0,

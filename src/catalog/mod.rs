@@ -1,23 +1,19 @@
 //! Finds the logs in a source, and says what each one is from its head and tail alone.
 
-mod known;
-mod last_good;
-mod outcomes;
+mod listing_cache;
 mod peek;
 mod rolling;
-mod select;
 mod sniff;
+mod survey;
 mod totals;
 mod walk;
 
-pub use known::{Known, signature};
-pub use last_good::last_good_run;
-pub use outcomes::fill_outcomes;
+pub use listing_cache::{ListingCache, signature};
 pub use peek::{Head, Peeker, Tail};
 pub use rolling::RollingLogs;
-pub use select::{Choice, Opened, Survey, open, pick};
+pub use survey::Survey;
 pub use totals::ListingTotals;
-pub use walk::{Found, Walk};
+pub use walk::{Depth, Found, Walk};
 
 use crate::analysis::Outcome;
 use crate::layout::Log;
@@ -46,10 +42,10 @@ impl Listing {
 
     /// Whether the log has an end event. Where its tail is out of reach, its name has to do.
     pub fn is_completed(&self) -> bool {
-        self.tail
-            .map_or(self.log.in_progress == Some(false), |tail| {
-                tail.ended.is_some()
-            })
+        match self.tail {
+            Some(tail) => tail.ended.is_some(),
+            None => self.log.in_progress == Some(false),
+        }
     }
 
     /// To the end, or to the last event.
@@ -60,16 +56,11 @@ impl Listing {
 
     /// Orders runs and their attempts from the earliest to the latest.
     pub fn recency(&self) -> impl Ord + use<> {
-        let attempt = self
-            .head
-            .attempt
-            .as_ref()
-            .and_then(|attempt| attempt.parse::<u64>().ok());
-        (
-            self.head.started,
-            attempt,
-            self.log.in_progress != Some(true),
-            std::cmp::Reverse(self.log.show()),
-        )
+        let attempt = self.head.attempt.as_ref();
+        let attempt_number = attempt.and_then(|attempt| attempt.parse::<u64>().ok());
+        let is_closed = self.log.in_progress != Some(true);
+        // Of two copies of one run, the closed one wins, and then the first by path.
+        let path = std::cmp::Reverse(self.log.show());
+        (self.head.started, attempt_number, is_closed, path)
     }
 }

@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::peek::{FileKind, Head, Peeker, Tail};
-use super::{Known, Listing};
+use super::{Listing, ListingCache};
 use crate::event::Masker;
 use crate::ingest::open_segment;
 use crate::layout::{self, Form, Log, names};
@@ -23,12 +24,19 @@ pub enum Found {
     Problem(String),
 }
 
+/// How much of each log a walk reads.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Depth {
+    #[default]
+    Head,
+    HeadAndTail,
+}
+
 #[derive(Default)]
 pub struct Walk<'a> {
-    /// Whether to read the end of each log too.
-    pub tails: bool,
+    pub depth: Depth,
     /// Spares opening the logs that have not changed.
-    pub known: Option<&'a Known>,
+    pub cache: Option<&'a ListingCache>,
     /// Looks only at logs whose names hold this.
     pub named: Option<&'a str>,
     pub masker: Masker,
@@ -170,7 +178,7 @@ impl Walk<'_> {
         open_single_file: fn(&Node) -> Result<Contents>,
         peeker: &mut Peeker,
     ) -> Result<Step> {
-        if let Some(listing) = self.known.and_then(|known| known.recall(&log, self.tails)) {
+        if let Some(listing) = self.cache.and_then(|cache| cache.recall(&log, self.depth)) {
             return Ok(Found::Log(Box::new(listing)).into());
         }
         let file = match &log.segments[..] {
@@ -203,7 +211,7 @@ impl Walk<'_> {
                 return Ok(Found::Other(format!("{file} is not a Spark event log: {why}")).into());
             }
         }
-        if self.tails {
+        if self.depth == Depth::HeadAndTail {
             listing.tail = read_tail(&listing.log, blob, peeker)?;
         }
         self.remember(&listing);
@@ -224,7 +232,7 @@ impl Walk<'_> {
             }
             Err(error) => failure = Some(error),
         }
-        if self.tails {
+        if self.depth == Depth::HeadAndTail {
             match open_segment(&log.segments[log.segments.len() - 1].file, Access::Peek) {
                 Ok(blob) => listing.tail = read_tail(log, &blob, peeker)?,
                 Err(error) => failure = Some(error),
@@ -249,8 +257,8 @@ impl Walk<'_> {
     }
 
     fn remember(&self, listing: &Listing) {
-        if let Some(known) = self.known {
-            known.remember(listing, self.tails);
+        if let Some(cache) = self.cache {
+            cache.remember(listing, self.depth);
         }
     }
 }

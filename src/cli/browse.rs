@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result};
 
 use super::output::Output;
 use super::{Context, ls};
-use crate::catalog::{self, Choice, Opened};
+use crate::library::{Choice, Opened};
 use crate::source::Node;
 use crate::spark_conf::Conf;
 use crate::table::TableName;
@@ -36,7 +36,7 @@ pub fn run(context: &Context, source: Option<OsString>) -> Result<()> {
 /// Prints the summary of one log, or the list of several.
 fn print(context: &Context, root: Node, choice: Choice) -> Result<()> {
     let log = if choice.is_empty() {
-        match context.while_fetching(&root, || catalog::open(&root))? {
+        match context.while_fetching(&root, || context.library.open(&root, &choice))? {
             Opened::One(log) => *log,
             Opened::Several => return ls::print(context, &[(root, choice)], &ls::Args::default()),
         }
@@ -55,7 +55,7 @@ fn settings(context: &Context) -> tui::Settings {
         },
         zone: context.zone.clone(),
         cache: context.cache.clone(),
-        reveal: context.globals.reveal,
+        library: context.library.clone(),
         policy: tui::Policy::new(Conf::of_history_server(None)),
         has_display: has_display(),
         clock: units::now,

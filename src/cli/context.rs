@@ -4,19 +4,19 @@ use std::ffi::OsStr;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 
 use super::console::{self, ProgressLine};
+use super::remote_settings;
 use crate::cache::Cache;
-use crate::catalog::{self, Choice};
-use crate::ingest::{Loader, Options, Problem, Snapshot};
+use crate::ingest::{Problem, Snapshot};
 use crate::layout::Log;
+use crate::library::{self, Choice, Library};
 use crate::source::{self, Node};
-use crate::threads::lock;
-use crate::units::{self, Unit, Zone};
+use crate::units::{self, Zone};
 use crate::{demo, spark_conf};
 
 #[derive(Clone, clap::Args)]
@@ -51,44 +51,10 @@ pub struct Globals {
 pub struct Context {
     pub globals: Globals,
     pub zone: Zone,
+    pub library: Library,
     pub cache: Option<Cache>,
-    failed: AtomicBool,
-    /// A notice has been printed.
-    told: Mutex<bool>,
-}
-
-fn remote_settings(globals: &Globals, cache: Option<Cache>) -> Result<source::Settings> {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let mut settings = source::Settings {
-        cache,
-        ca_file: globals.ca_file.clone(),
-        ..source::Settings::default()
-    };
-    if let Some(text) = variable("EMBERLOG_TIMEOUT") {
-        let millis = Unit::Millis
-            .parse(&text, &Zone::UTC)
-            .and_then(|millis| u32::try_from(millis).ok());
-        let takes = || {
-            format!(
-                "EMBERLOG_TIMEOUT is {text:?}, but takes {}",
-                Unit::Millis.examples()
-            )
-        };
-        settings.timeout = Duration::from_millis(
-            millis
-                .filter(|millis| *millis > 0)
-                .with_context(takes)?
-                .into(),
-        );
-    }
-    settings.credentials = variable("EMBERLOG_AUTH").unwrap_or_default();
-    let is_pair = |pair: &str| {
-        pair.split_once('=')
-            .is_some_and(|(server, _)| server.contains("://"))
-    };
-    let form = "EMBERLOG_AUTH takes SERVER=TOKEN or SERVER=USER:PASSWORD, as in https://spark.example.com=TOKEN";
-    ensure!(settings.credentials.split_whitespace().all(is_pair), form);
-    Ok(settings)
+    has_failed: AtomicBool,
+    has_told_notice: AtomicBool,
 }
 
 impl Context {
@@ -103,23 +69,32 @@ impl Context {
         } else {
             Cache::from_environment()?
         };
-        source::configure(remote_settings(&globals, cache.clone())?);
+        source::configure(remote_settings::read(
+            cache.clone(),
+            globals.ca_file.clone(),
+        )?);
+        let library = Library::new(library::Settings {
+            cache: cache.clone(),
+            reveal: globals.reveal,
+            ..library::Settings::default()
+        });
         Ok(Self {
             globals,
             zone,
+            library,
             cache,
-            failed: AtomicBool::new(false),
-            told: Mutex::new(false),
+            has_failed: AtomicBool::new(false),
+            has_told_notice: AtomicBool::new(false),
         })
     }
 
     /// Makes the exit status 1.
     pub fn fail(&self) {
-        self.failed.store(true, Ordering::Relaxed);
+        self.has_failed.store(true, Ordering::Relaxed);
     }
 
     pub fn has_failed(&self) -> bool {
-        self.failed.load(Ordering::Relaxed)
+        self.has_failed.load(Ordering::Relaxed)
     }
 
     pub fn choice(&self) -> Choice {
@@ -137,21 +112,22 @@ impl Context {
     }
 
     pub fn report(&self, problems: &[Problem]) {
-        for Problem { is_damage, message } in problems {
-            if *is_damage {
-                self.warn(message)
+        for problem in problems {
+            let message = problem.show(&self.zone);
+            if problem.is_damage() {
+                self.warn(&message);
             } else {
-                console::say("note", message)
+                console::say("note", &message);
             }
         }
     }
 
-    /// See [`Node::notice`].
+    /// Prints [`Node::notice`], once for the whole command.
     pub fn tell_notice(&self, node: &Node) {
-        let mut told = lock(&self.told);
-        if !*told && let Some(notice) = node.notice() {
+        if let Some(notice) = node.notice()
+            && !self.has_told_notice.swap(true, Ordering::Relaxed)
+        {
             console::say("note", &format!("{}: {notice}", node.show()));
-            *told = true;
         }
     }
 
@@ -161,65 +137,59 @@ impl Context {
             return work();
         }
         std::thread::scope(|scope| {
-            let (_working, ended) = mpsc::channel::<()>();
-            scope.spawn(move || {
-                let (mut line, before) = (ProgressLine::new(), source::fetched_bytes());
-                while ended.recv_timeout(Duration::from_millis(100))
-                    == Err(mpsc::RecvTimeoutError::Timeout)
-                {
-                    line.update(|| {
-                        format!(
-                            "fetching: {}",
-                            units::bytes((source::fetched_bytes() - before) as i64)
-                        )
-                    });
-                }
-            });
+            let (_dropped_at_end, ended) = mpsc::channel();
+            scope.spawn(move || show_fetched_bytes(&ended));
             work()
         })
     }
 
-    /// The place that SOURCE names, and which of its logs is meant. A word that is no path is an application's id.
+    /// The place that SOURCE names, and which of its logs is meant. A word that is no path is an
+    /// application's id.
     pub fn locate(&self, source: &OsStr) -> Result<(Node, Choice)> {
         ensure!(
             source != "-" || !std::io::stdin().is_terminal(),
             "- reads a log from standard input, but that is a terminal"
         );
-        let not_found = match demo::locate(source) {
-            Err(error) if source::is_not_found(&error) && !source::is_remote(source) => error,
-            located => {
-                return Ok((
-                    located.inspect(|root| self.tell_notice(root))?,
-                    self.choice(),
-                ));
+        let error = match demo::locate(source) {
+            Ok(root) => {
+                self.tell_notice(&root);
+                return Ok((root, self.choice()));
             }
+            Err(error) => error,
         };
-        let Some(id) = source
-            .to_str()
-            .filter(|id| !id.is_empty() && !id.contains(['/', '\\']))
-        else {
-            return Err(not_found);
-        };
+        let is_missing_file = source::is_not_found(&error) && !source::is_remote(source);
+        match source.to_str() {
+            Some(id) if is_missing_file && !id.is_empty() && !id.contains(['/', '\\']) => {
+                self.locate_application(id, &error)
+            }
+            _ => Err(error),
+        }
+    }
+
+    /// The first of the configured log directories that has the application, or else the last.
+    fn locate_application(&self, id: &str, no_file: &anyhow::Error) -> Result<(Node, Choice)> {
         let choice = Choice {
             app: Some(id.into()),
             ..self.choice()
         };
-        let mut directories = spark_conf::log_directories()?.into_iter().peekable();
-        while let Some(directory) = directories.next() {
-            let root = Node::locate(&directory).with_context(|| {
-                format!("{id} is not a file, and cannot be looked up as an application")
-            });
-            if directories.peek().is_none()
-                || root
-                    .as_ref()
-                    .is_ok_and(|root| catalog::pick(root, &choice, self.cache.as_ref()).is_ok())
+        let directories = spark_conf::log_directories()?;
+        let Some((last, others)) = directories.split_last() else {
+            return Err(anyhow!(
+                "{no_file:#}; to look up an application's id, set EMBERLOG_DIR to the directory \
+                 of logs"
+            ));
+        };
+        for directory in others {
+            if let Ok(root) = Node::locate(directory)
+                && self.library.pick(&root, &choice).is_ok()
             {
-                return Ok((root?, choice));
+                return Ok((root, choice));
             }
         }
-        Err(anyhow!(
-            "{not_found:#}; to look up an application's id, set EMBERLOG_DIR to the directory of logs"
-        ))
+        let root = Node::locate(last).with_context(|| {
+            format!("{id} is not a file, and cannot be looked up as an application")
+        })?;
+        Ok((root, choice))
     }
 
     pub fn log(&self, source: &OsStr) -> Result<Log> {
@@ -228,11 +198,17 @@ impl Context {
     }
 
     pub fn pick(&self, root: &Node, choice: &Choice) -> Result<Log> {
-        let (log, note) =
-            self.while_fetching(root, || catalog::pick(root, choice, self.cache.as_ref()))?;
-        note.inspect(|note| console::say("note", note));
-        self.tell_notice(&log.root);
-        Ok(log)
+        let picked = self.while_fetching(root, || self.library.pick(root, choice))?;
+        if picked.matches > 1 {
+            let logs = units::plural(picked.matches, "log");
+            let latest = picked.listed_as;
+            console::say(
+                "note",
+                &format!("{logs} match; this is the latest, {latest}"),
+            );
+        }
+        self.tell_notice(&picked.log.root);
+        Ok(picked.log)
     }
 
     pub fn load(&self, source: &OsStr) -> Result<Arc<Snapshot>> {
@@ -241,27 +217,26 @@ impl Context {
 
     /// Loads the log, and says on standard error what is missing from it.
     pub fn load_log(&self, log: Log) -> Result<Arc<Snapshot>> {
-        let root = log.root.clone();
-        let log = self.while_fetching(&root, || log.downloaded())?;
         let mut line = ProgressLine::new();
-        let loaded = Loader::new(
-            log,
-            Options {
-                reveal: self.globals.reveal,
-                ..Options::default()
-            },
-            self.cache.clone(),
-        )
-        .load(|watch| {
-            line.update(|| format!("reading: {}", watch.share()));
+        let loaded = self.library.load(log, |watch| {
+            line.update(|| format!("reading: {}", watch.progress()));
             true
         });
         drop(line);
-        let snapshot = Arc::new(loaded?.context("the read was cancelled")?);
+        let snapshot = loaded?.context("the read was cancelled")?;
         self.tell_notice(&snapshot.log.root);
         self.report(&snapshot.problems);
-        // The process is about to end, which frees a large model faster than taking it apart would.
-        std::mem::forget(snapshot.clone());
         Ok(snapshot)
+    }
+}
+
+/// Returns when the sender of `ended` is dropped.
+fn show_fetched_bytes(ended: &mpsc::Receiver<()>) {
+    const UPDATE_EVERY: Duration = Duration::from_millis(100);
+    let mut line = ProgressLine::new();
+    let before = source::fetched_bytes();
+    while ended.recv_timeout(UPDATE_EVERY) == Err(mpsc::RecvTimeoutError::Timeout) {
+        let fetched = (source::fetched_bytes() - before) as i64;
+        line.update(|| format!("fetching: {}", units::bytes(fetched)));
     }
 }

@@ -9,7 +9,6 @@ use anyhow::Result;
 use super::output::Output;
 use super::{Context, console};
 use crate::analysis::Verdict;
-use crate::catalog;
 use crate::diagnose::compare::{Comparison, compare};
 use crate::ingest::Snapshot;
 use crate::report::{Format, Report, json};
@@ -52,7 +51,7 @@ fn load(context: &Context, args: &Args) -> Result<Runs> {
             after: context.load(second)?,
         });
     }
-    let good = catalog::last_good_run(&first, context.cache.as_ref())?;
+    let good = context.library.last_good_run(&first)?;
     console::say("note", &format!("the last good run is {}", good.show()));
     Ok(Runs {
         before: context.load_log(good)?,

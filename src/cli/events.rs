@@ -57,7 +57,7 @@ fn print_matches(context: &Context, args: &Args) -> Result<()> {
     } else {
         usize::MAX
     };
-    let masker = ingest::masker_for(&log, context.globals.reveal)?;
+    let masker = context.library.masker_for(&log)?;
     let search = Search::new(&args.types, &args.grep, masker.clone());
 
     let mut printer = Printer {

@@ -9,8 +9,9 @@ use anyhow::Result;
 use super::console::ProgressLine;
 use super::output::with_stdout;
 use super::{Context, ls};
-use crate::catalog::{Choice, Known, Listing};
+use crate::catalog::{Depth, Listing};
 use crate::export::{self, Tally};
+use crate::library::Choice;
 use crate::source::Node;
 use crate::threads::lock;
 use crate::units::plural;
@@ -44,7 +45,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         }
         line.update(|| format!("exported {} of {} logs", tally.done(), tally.total));
     };
-    let tally = export::export(listings, &args.to, context.globals.reveal, &on_progress)?;
+    let tally = export::export(listings, &args.to, &context.library, &on_progress)?;
     drop(line);
 
     if tally.incomplete > 0 {
@@ -88,11 +89,9 @@ fn list_all(context: &Context, sources: &[OsString]) -> Result<Vec<Listing>> {
 }
 
 fn list(context: &Context, root: &Node, choice: &Choice) -> Result<Vec<Listing>> {
-    // Thousands of logs that are named one by one would push everything else out of the cache.
-    let cache = context.cache.as_ref().filter(|_| root.is_directory());
-    let known = Known::of(root, cache);
-    let mut listings = ls::list(context, root, &known, false)?;
-    known.store();
+    let directory = context.library.directory(root);
+    let mut listings = ls::list(context, &directory, Depth::Head)?;
+    directory.store();
     listings.retain(|listing| choice.admits(listing));
     Ok(listings)
 }

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use super::Context;
 use super::console::ProgressLine;
 use super::output::with_stdout;
-use crate::catalog::{Survey, Walk};
+use crate::catalog::{Depth, Survey};
 use crate::fetch::{Destination, Progress};
 use crate::layout::Log;
 use crate::source::Node;
@@ -37,7 +37,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     logs.sort_by_cached_key(Log::show);
 
     for log in logs {
-        let log = context.while_fetching(&root, || log.downloaded())?;
+        let log = context.while_fetching(&root, || context.library.download(log))?;
         let mut line = ProgressLine::new();
         let saved = destination.save(&root, &log, &mut |Progress { file, bytes }| {
             line.update(|| format!("{} of {}", units::bytes(bytes as i64), file.name()));
@@ -61,7 +61,9 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
 
 /// Every log in the source. Finding none is an error.
 fn survey(context: &Context, root: &Node) -> Result<Survey> {
-    let survey = context.while_fetching(root, || Survey::of(root, Walk::default(), usize::MAX))?;
+    let survey = context.while_fetching(root, || {
+        context.library.directory(root).survey(Depth::Head, |_| {})
+    })?;
     if survey.logs.is_empty() {
         return Err(survey.nothing_found(root));
     }

@@ -1,15 +1,16 @@
 //! `emberlog ls`.
 
 use std::ffi::OsString;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, ensure};
 
 use super::Context;
 use super::console::{self, ProgressLine};
 use super::output::Output;
-use crate::catalog::{self, Choice, Found, Known, Listing, Walk};
-use crate::event::Masker;
+use crate::catalog::{Depth, Listing};
+use crate::ingest::{self, Progress};
+use crate::library::{Choice, Directory};
 use crate::source::Node;
 use crate::threads::lock;
 use crate::units::plural;
@@ -17,7 +18,8 @@ use crate::{spark_conf, table};
 
 #[derive(Default, clap::Args)]
 pub struct Args {
-    /// Directories, bundles or logs [default: EMBERLOG_DIR, else the local Spark configuration's log directory]
+    /// Directories, bundles or logs [default: EMBERLOG_DIR, else the local Spark configuration's
+    /// log directory]
     sources: Vec<OsString>,
     /// Read each log whole, to say whether it failed and why
     #[arg(long)]
@@ -29,90 +31,72 @@ pub struct Args {
 pub fn run(context: &Context, mut args: Args) -> Result<()> {
     if args.sources.is_empty() {
         args.sources = spark_conf::log_directories()?;
-        ensure!(
-            !args.sources.is_empty(),
-            "name a directory, or set EMBERLOG_DIR or SPARK_CONF_DIR"
-        );
     }
-    let roots = args
-        .sources
-        .iter()
-        .map(|source| context.locate(source))
-        .collect::<Result<Vec<_>>>()?;
+    ensure!(
+        !args.sources.is_empty(),
+        "name a directory, or set EMBERLOG_DIR or SPARK_CONF_DIR"
+    );
+    let roots = args.sources.iter().map(|source| context.locate(source));
+    let roots = roots.collect::<Result<Vec<_>>>()?;
     print(context, &roots, &args)
 }
 
 pub fn print(context: &Context, roots: &[(Node, Choice)], args: &Args) -> Result<()> {
     let mut listings = Vec::new();
     for (root, choice) in roots {
-        let known = Known::of(
-            root,
-            context.cache.as_ref().filter(|_| !context.globals.reveal),
-        );
-        let mut found = list(context, root, &known, true)?;
+        let directory = context.library.directory(root);
+        let mut found = list(context, &directory, Depth::HeadAndTail)?;
         found.retain(|listing| choice.admits(listing));
         if args.outcome {
-            fill_outcomes(context, &mut found, &known);
+            fill_outcomes(context, &directory, &mut found);
         }
-        known.store();
+        directory.store();
         listings.extend(found.into_iter().map(Arc::new));
     }
-    args.output.print(
-        context,
-        &table::apps::table(listings.into_iter().enumerate().collect(), args.outcome),
-    )
+    let rows = listings.into_iter().enumerate().collect();
+    args.output
+        .print(context, &table::apps::table(rows, args.outcome))
 }
 
-fn fill_outcomes(context: &Context, listings: &mut [Listing], known: &Known) {
-    let (line, total) = (Mutex::new((ProgressLine::new(), 0)), listings.len());
-    let problems = catalog::fill_outcomes(listings, known, || {
-        let (line, done) = &mut *lock(&line);
+fn fill_outcomes(context: &Context, directory: &Directory, listings: &mut [Listing]) {
+    let total = listings.len();
+    let progress = Mutex::new((ProgressLine::new(), 0));
+    let warnings = directory.fill_outcomes(listings, &context.zone, || {
+        let (line, done) = &mut *lock(&progress);
         *done += 1;
         line.update(|| format!("read {done} of {total} logs"));
     });
-    drop(line);
-    problems.iter().for_each(|problem| context.warn(problem));
+    drop(progress);
+    for warning in &warnings {
+        context.warn(warning);
+    }
 }
 
-pub fn list(context: &Context, root: &Node, known: &Known, tails: bool) -> Result<Vec<Listing>> {
-    let found = Mutex::new((ProgressLine::new(), catalog::Survey::default()));
-    Walk {
-        tails,
-        known: (!context.globals.reveal).then_some(known),
-        masker: Masker::new(context.globals.reveal),
-        ..Walk::default()
-    }
-    .run(root, |one: Found| {
-        let (line, survey) = &mut *lock(&found);
-        survey.add(one);
-        line.update(|| format!("found {}", plural(survey.logs.len(), "log")));
-        true
+/// The logs of a source. What could not be read, and what is no log, is told on standard error.
+pub fn list(context: &Context, directory: &Directory, depth: Depth) -> Result<Vec<Listing>> {
+    let mut line = ProgressLine::new();
+    let survey = directory.survey(depth, |logs| {
+        line.update(|| format!("found {}", plural(logs, "log")));
     })?;
-    let (_, mut survey) = found.into_inner().unwrap_or_else(PoisonError::into_inner);
+    drop(line);
     // An empty directory is an empty list, but a file that was named has to be a log.
-    if survey.logs.is_empty() && !root.is_directory() {
-        return Err(survey.nothing_found(root));
+    if survey.logs.is_empty() && !directory.root().is_directory() {
+        return Err(survey.nothing_found(directory.root()));
     }
-    let faults = survey.logs.iter().flat_map(|listing| {
-        let problems = crate::ingest::file_problems(&listing.log, &Default::default());
-        problems
-            .into_iter()
-            .map(|problem| format!("{}: {}", listing.log.show(), problem.message))
-    });
-    survey.problems.extend(faults);
-    survey.problems.sort();
-    survey
-        .problems
-        .iter()
-        .for_each(|problem| context.warn(problem));
-    if let Some(first) = survey.others.iter().min() {
-        console::say(
-            "note",
-            &format!(
-                "passed over {}, such as: {first}",
-                plural(survey.others.len(), "other file")
-            ),
-        );
+
+    let mut warnings = survey.problems;
+    for Listing { log, .. } in &survey.logs {
+        for problem in ingest::file_problems(log, &Progress::default()) {
+            warnings.push(format!("{}: {}", log.show(), problem.show(&context.zone)));
+        }
+    }
+    warnings.sort();
+    for warning in &warnings {
+        context.warn(warning);
+    }
+    if let Some(first) = survey.others.first() {
+        let others = plural(survey.others.len(), "other file");
+        console::say("note", &format!("passed over {others}, such as: {first}"));
     }
     Ok(survey.logs)
 }

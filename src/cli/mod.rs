@@ -22,6 +22,7 @@ mod ls;
 mod man;
 mod one_log;
 mod output;
+mod remote_settings;
 mod retention;
 mod scope;
 mod segments;
@@ -192,7 +193,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
     for directory in spark_conf::log_directories().unwrap_or_default() {
         source::protect_log_directory(&directory);
     }
-    let context = Context::new(cli.globals.clone())?;
+    // The end of the process frees the loaded logs faster than taking them apart would.
+    let context = std::mem::ManuallyDrop::new(Context::new(cli.globals.clone())?);
     match cli.run(&context) {
         Err(error) if !is_closed_pipe(&error) => Err(error),
         _ if context.has_failed() => Ok(ExitCode::from(EXIT_GATE_MET)),

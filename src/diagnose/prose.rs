@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::ingest::Problem;
+use crate::text;
 use crate::units::{self, Unit, Zone};
 
 /// Builds [`Prose`] as `format!` builds a string. Each `{}` takes the next argument, which may be
@@ -42,6 +44,8 @@ enum Part {
         value: f64,
         places: usize,
     },
+    Problem(Box<Problem>),
+    ProblemSentence(Box<Problem>),
 }
 
 impl Prose {
@@ -77,6 +81,8 @@ impl Part {
             Self::Plural { count, noun } => units::plural(count, noun),
             Self::Percent { part, whole } => units::percent(part, whole),
             Self::Decimal { value, places } => format!("{value:.places$}"),
+            Self::Problem(ref problem) => problem.show(zone),
+            Self::ProblemSentence(ref problem) => text::sentence(&problem.show(zone)),
         }
     }
 }
@@ -115,6 +121,16 @@ pub(super) fn percent(part: i64, whole: i64) -> Prose {
 /// With `places` digits after the point.
 pub(super) fn decimal(value: f64, places: usize) -> Prose {
     Part::Decimal { value, places }.into()
+}
+
+/// `segment 2 is missing, and all its events with it`.
+pub(super) fn problem(problem: &Problem) -> Prose {
+    Part::Problem(Box::new(problem.clone())).into()
+}
+
+/// The same with a capital.
+pub(super) fn problem_sentence(problem: &Problem) -> Prose {
+    Part::ProblemSentence(Box::new(problem.clone())).into()
 }
 
 impl From<Part> for Prose {

@@ -1,39 +1,29 @@
 //! Reads the logs that are to be exported.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
-
-use crate::ingest::{Loader, Options, Snapshot};
+use crate::ingest::Snapshot;
 use crate::layout::Log;
-
-fn load(log: &Log, reveal: bool) -> Result<Arc<Snapshot>> {
-    let options = Options {
-        reveal,
-        ..Options::among_many(log)
-    };
-    let loaded = Loader::new(log.clone().downloaded()?, options, None).load(|_| true)?;
-    Ok(Arc::new(loaded.context("the read was cancelled")?))
-}
+use crate::library::Reader;
+use crate::units::Zone;
 
 /// Of the copies of a run, the first one with the most events. Adds their faults to `problems`.
 pub fn fullest_copy(
+    reader: &mut Reader,
     copies: &[Log],
-    reveal: bool,
     problems: &mut Vec<String>,
 ) -> Option<Arc<Snapshot>> {
     let mut fullest: Option<Arc<Snapshot>> = None;
     for log in copies {
-        let snapshot = match catching_panics(log, || load(log, reveal)) {
-            Ok(snapshot) => snapshot,
+        let snapshot = match reader.load(log, || true) {
+            Ok(snapshot) => snapshot?,
             Err(error) => {
                 problems.push(format!("{error:#}"));
                 continue;
             }
         };
-        if let Some(damage) = snapshot.problems.iter().find(|problem| problem.is_damage) {
-            problems.push(format!("{}: {}", log.show(), damage.message));
+        if let Some(damage) = snapshot.first_damage() {
+            problems.push(format!("{}: {}", log.show(), damage.show(&Zone::UTC)));
         }
         let events = snapshot.events();
         if fullest.as_ref().is_none_or(|other| events > other.events()) {
@@ -41,10 +31,4 @@ pub fn fullest_copy(
         }
     }
     fullest
-}
-
-/// A bug that one log brings out must not end a run over a whole fleet.
-pub fn catching_panics<T>(log: &Log, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err(anyhow!("internal error on {}", log.show())))
 }

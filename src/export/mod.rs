@@ -32,7 +32,8 @@ use crate::catalog::Listing;
 use crate::guard::{Directory, Readers};
 use crate::ingest::Snapshot;
 use crate::layout::Log;
-use crate::threads::{cores, lock, on_threads};
+use crate::library::{self, Library, Reader};
+use crate::threads::lock;
 use crate::units;
 
 /// Counts of runs.
@@ -77,10 +78,10 @@ type OnProgress<'a> = &'a (dyn Fn(Tally, &[String]) + Sync);
 pub fn export(
     listings: Vec<Listing>,
     directory: &Path,
-    reveal: bool,
+    library: &Library,
     on_progress: OnProgress,
 ) -> Result<Tally> {
-    try_export(listings, directory, reveal, on_progress).with_context(|| cannot_export(directory))
+    try_export(listings, directory, library, on_progress).with_context(|| cannot_export(directory))
 }
 
 /// Checks the directory and makes its folders as [`export`] would, but exports nothing.
@@ -101,15 +102,15 @@ fn open(listings: &[Listing], directory: &Path) -> Result<Dataset> {
 fn try_export(
     listings: Vec<Listing>,
     directory: &Path,
-    reveal: bool,
+    library: &Library,
     on_progress: OnProgress,
 ) -> Result<Tally> {
     let dataset = open(&listings, directory)?;
-    let plan = plan::plan(listings, dataset.ledger(), reveal);
+    let plan = plan::plan(listings, dataset.ledger(), library.reveals_secrets());
     let exporter = Exporter {
         scratch: dataset.scratch().clone(),
         dataset: Mutex::new(dataset),
-        reveal,
+        library,
         tally: Mutex::new(Tally {
             total: plan.runs.len() + plan.remnants.len() + plan.unchanged,
             unchanged: plan.unchanged,
@@ -140,17 +141,17 @@ fn readers_of<'a>(logs: impl IntoIterator<Item = &'a Log>) -> Readers {
 struct Exporter<'a> {
     dataset: Mutex<Dataset>,
     scratch: Directory,
-    reveal: bool,
+    library: &'a Library,
     tally: Mutex<Tally>,
     on_progress: OnProgress<'a>,
 }
 
 impl Exporter<'_> {
     fn export_all(&self, work: Vec<Work>) -> Result<()> {
-        let threads = cores().min(work.len());
+        let logs = work.len();
         let queue = Mutex::new(VecDeque::from(work));
-        let results = on_threads(threads, || {
-            let result = self.work_through(&queue);
+        let results = self.library.on_all_cores(logs, |reader| {
+            let result = self.work_through(reader, &queue);
             // After a failure to write, the other workers find nothing more to do.
             if result.is_err() {
                 lock(&queue).clear();
@@ -160,7 +161,7 @@ impl Exporter<'_> {
         results.into_iter().collect()
     }
 
-    fn work_through(&self, queue: &Mutex<VecDeque<Work>>) -> Result<()> {
+    fn work_through(&self, reader: &mut Reader, queue: &Mutex<VecDeque<Work>>) -> Result<()> {
         let mut part: Option<PartWriter> = None;
         let mut is_part_of_unfinished = false;
         let next = || lock(queue).pop_front();
@@ -171,7 +172,7 @@ impl Exporter<'_> {
                 is_part_of_unfinished = work.is_unfinished();
             }
             let mut problems = Vec::new();
-            let change = self.export_run(work, &mut part, &mut problems)?;
+            let change = self.export_run(reader, work, &mut part, &mut problems)?;
             let mut tally = lock(&self.tally);
             tally.count(change);
             (self.on_progress)(*tally, &problems);
@@ -182,11 +183,12 @@ impl Exporter<'_> {
     /// Adds the run's rows to `part`. Only a failure to write is an error.
     fn export_run(
         &self,
+        reader: &mut Reader,
         work: Work,
         part: &mut Option<PartWriter>,
         problems: &mut Vec<String>,
     ) -> Result<Change> {
-        let Some(snapshot) = load::fullest_copy(&work.copies, self.reveal, problems) else {
+        let Some(snapshot) = load::fullest_copy(reader, &work.copies, problems) else {
             return Ok(Change::Unreadable);
         };
         let mut entry = new_entry(work, &snapshot, !problems.is_empty());
@@ -195,7 +197,7 @@ impl Exporter<'_> {
             return Ok(change);
         }
         let build = || Ok(tables::build_all(&snapshot));
-        let tables = match load::catching_panics(&snapshot.log, build) {
+        let tables = match library::catching_panics(&snapshot.log, build) {
             Ok(tables) => tables,
             Err(error) => {
                 problems.push(format!("{error:#}"));

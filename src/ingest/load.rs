@@ -5,6 +5,8 @@ use anyhow::Result;
 use super::fold_state::{FoldState, ParsedLines};
 use super::freshness::{Freshness, FreshnessCheck};
 use super::index::{Index, IndexFile};
+use super::problem::FileFault;
+use super::snapshot::may_grow;
 use super::{Options, Problem, Progress, Snapshot, read};
 use crate::cache::Cache;
 use crate::event::{Lines, Masker, Parser};
@@ -20,18 +22,18 @@ const COMPARISON_SPEEDUP: u64 = 64;
 
 /// Bytes read, of a total that is 0 for a pipe.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Share {
+pub struct ReadProgress {
     pub read: u64,
     pub total: u64,
 }
 
-impl Share {
+impl ReadProgress {
     pub fn fraction(self) -> Option<f64> {
         (self.total > 0).then(|| (self.read as f64 / self.total as f64).min(1.0))
     }
 }
 
-impl std::fmt::Display for Share {
+impl std::fmt::Display for ReadProgress {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let Some(fraction) = self.fraction() else {
             return formatter.write_str(&units::bytes(self.read as i64));
@@ -49,13 +51,13 @@ pub struct Watch<'a> {
 }
 
 impl Watch<'_> {
-    pub fn share(&self) -> Share {
+    pub fn progress(&self) -> ReadProgress {
         let sizes = self
             .log
             .segments
             .iter()
             .map(|segment| segment.file.meta.size);
-        Share {
+        ReadProgress {
             read: self.progress.bytes_read(),
             total: sizes.sum(),
         }
@@ -86,22 +88,24 @@ impl Extent {
     }
 }
 
-/// How an attempt to reach the end of the log went.
+/// What a look at the log has found.
 #[derive(Clone, Copy, PartialEq)]
-enum CatchUp {
-    NothingNew,
-    ReadMore,
+pub enum Update {
+    Unchanged,
+    Changed,
     Cancelled,
 }
 
-/// Reads a log, and later only what has changed in it.
+/// Reads a log, and later only what has changed in it. Only the library makes these.
 pub struct Loader {
     log: Log,
     options: Options,
+    masker: Masker,
     index_file: Option<IndexFile>,
     /// Only a read that reached the end leaves one.
     index: Option<Index>,
     has_looked: bool,
+    has_grown: bool,
     /// The name of a file that lost bytes which had been read.
     shrunk_file: Option<String>,
     /// Roughly, the bytes of work that storing the index again would save the next reader.
@@ -109,58 +113,57 @@ pub struct Loader {
 }
 
 impl Loader {
-    pub fn new(log: Log, mut options: Options, cache: Option<Cache>) -> Self {
-        let index_file = match cache {
-            Some(cache) if !options.reveal => IndexFile::of(&log, cache),
-            _ => None,
-        };
-        options.fingerprint |= index_file.is_some();
+    /// An index in `cache` must have been made with the same kind of `masker`.
+    pub fn new(log: Log, options: Options, masker: Masker, cache: Option<Cache>) -> Self {
         Self {
+            index_file: cache.and_then(|cache| IndexFile::of(&log, cache)),
             log,
             options,
-            index_file,
+            masker,
             index: None,
             has_looked: false,
+            has_grown: false,
             shrunk_file: None,
             unstored_work: 0,
         }
     }
 
-    /// Reads to the end, calling `watch` every few hundred lines. Returns `None` if that returns
-    /// false.
-    pub fn load(mut self, watch: impl FnMut(Watch) -> bool + Send) -> Result<Option<Snapshot>> {
-        self.catch_up(watch)?;
-        self.store();
-        let snapshot = |index: Index| Snapshot::whole(&self.log, index.progress, index.state);
-        Ok(self.index.map(snapshot))
-    }
-
-    /// Like [`Loader::load`], but keeps its place. After the first call it looks at the files
-    /// again, and returns `None` also where nothing has changed. Needs [`Options::fingerprint`].
-    pub fn follow(&mut self, watch: impl FnMut(Watch) -> bool + Send) -> Result<Option<Snapshot>> {
+    /// Reads to the end of the log, calling `watch` every few hundred lines. After the first call
+    /// it looks at the files again, and reads only what is new.
+    pub fn update(
+        &mut self,
+        threads: usize,
+        watch: impl FnMut(Watch) -> bool + Send,
+    ) -> Result<Update> {
         let had_index = self.index.is_some();
         let mut have_files_changed = !had_index;
         if self.has_looked {
             let log = self.log.refreshed()?;
             have_files_changed |= !looks_the_same(&self.log, &log);
             self.log = log;
+            // A log that is looked at twice will be looked at again.
+            self.options.fingerprint = true;
         }
         self.has_looked = true;
+        self.options.threads = threads;
         if let Some(name) = self.find_shrunk_file() {
             self.shrunk_file = Some(name);
         }
-        let has_changed = match self.catch_up(watch)? {
-            CatchUp::NothingNew => have_files_changed,
-            CatchUp::ReadMore => true,
-            CatchUp::Cancelled => false,
+        let update = match self.catch_up(watch)? {
+            Update::Unchanged if have_files_changed => Update::Changed,
+            update => update,
         };
-        if !has_changed {
-            return Ok(None);
-        }
-        Ok(self.snapshot().map(|snapshot| Snapshot {
-            has_grown: had_index,
-            ..snapshot
-        }))
+        self.has_grown |= had_index && update == Update::Changed;
+        Ok(update)
+    }
+
+    /// See [`Snapshot::may_grow`].
+    pub fn may_grow(&self) -> bool {
+        let index = self.index.as_ref();
+        may_grow(
+            &self.log,
+            index.is_some_and(|index| index.state.fold.has_ended()),
+        )
     }
 
     /// The name of the file that was read last, if it is now shorter than what was read.
@@ -175,23 +178,29 @@ impl Loader {
 
     /// The log as of the last whole read.
     pub fn snapshot(&self) -> Option<Snapshot> {
-        let index = self.index.clone()?;
+        Some(self.snapshot_of(self.index.clone()?))
+    }
+
+    /// Like [`Loader::snapshot`], without the cost of a copy.
+    pub fn into_snapshot(mut self) -> Option<Snapshot> {
+        let index = self.index.take()?;
+        Some(self.snapshot_of(index))
+    }
+
+    fn snapshot_of(&self, index: Index) -> Snapshot {
         let mut snapshot = Snapshot::whole(&self.log, index.progress, index.state);
+        snapshot.has_grown = self.has_grown;
         if let Some(name) = &self.shrunk_file {
-            let problem = Problem {
-                is_damage: true,
-                message: format!(
-                    "{name} shrank while it was followed, so it was read again from its start"
-                ),
-            };
+            let problem = Problem::in_file(name, FileFault::ShrankWhileFollowed);
             snapshot.problems.insert(0, problem);
         }
-        Some(snapshot)
+        snapshot
     }
 
     /// Writes the index to the cache, unless that would cost more than it saves.
     pub fn store(&mut self) {
         if let (Some(file), Some(index)) = (&mut self.index_file, &self.index)
+            && self.options.fingerprint
             && self.unstored_work > file.size()
         {
             file.store(index);
@@ -199,7 +208,7 @@ impl Loader {
         }
     }
 
-    fn catch_up(&mut self, mut watch: impl FnMut(Watch) -> bool + Send) -> Result<CatchUp> {
+    fn catch_up(&mut self, mut watch: impl FnMut(Watch) -> bool + Send) -> Result<Update> {
         let resumed = if let Some(index) = self.index.take() {
             self.resume(index, FOLLOWING_BUDGET, &mut watch)?
         } else if let Some(index) = self.index_file.as_mut().and_then(IndexFile::load) {
@@ -211,14 +220,14 @@ impl Loader {
             return Ok(resumed);
         }
 
-        let mut index = Index::new(Masker::new(self.options.reveal));
+        let mut index = Index::new(self.masker.clone());
         if !self.read(&mut index, &mut watch)? {
-            return Ok(CatchUp::Cancelled);
+            return Ok(Update::Cancelled);
         }
         self.index = Some(index);
         // Whatever the cache holds is of no use any more.
         self.unstored_work = u64::MAX;
-        Ok(CatchUp::ReadMore)
+        Ok(Update::Changed)
     }
 
     /// Goes on from an earlier read. `None` if the log has to be read from its start.
@@ -227,7 +236,7 @@ impl Loader {
         mut index: Index,
         budget: u64,
         watch: &mut (impl FnMut(Watch) -> bool + Send),
-    ) -> Result<Option<CatchUp>> {
+    ) -> Result<Option<Update>> {
         let before = Extent::of(&index.progress);
         let mut check = FreshnessCheck::new(budget);
         let freshness = check.run(&self.log, &index.progress);
@@ -235,7 +244,7 @@ impl Loader {
             return Ok(None);
         }
         if freshness == Freshness::Behind && !self.read(&mut index, watch)? {
-            return Ok(Some(CatchUp::Cancelled));
+            return Ok(Some(Update::Cancelled));
         }
         let after = Extent::of(&index.progress);
         // What can be saved of a damaged block depends on where the read began.
@@ -249,9 +258,9 @@ impl Loader {
         let work = after.text_bytes - before.text_bytes + check.compared_bytes / COMPARISON_SPEEDUP;
         self.unstored_work = self.unstored_work.saturating_add(work);
         Ok(Some(if after == before {
-            CatchUp::NothingNew
+            Update::Unchanged
         } else {
-            CatchUp::ReadMore
+            Update::Changed
         }))
     }
 

@@ -9,10 +9,12 @@ use std::sync::Mutex;
 use anyhow::Result;
 use twox_hash::XxHash3_64;
 
+use super::decode::{Decoded, decode_run};
 use super::join::{Joiner, Piece};
-use super::order::Order;
+use super::open_segment;
+use super::order::{Delivery, Order};
 use super::progress::{Progress, Span};
-use super::split::{Cut, Decoded, Splitter, decode_run, open_segment};
+use super::split::{Cut, Splitter, StartPoint};
 use crate::codec::{Codec, Decoder};
 use crate::event::Lines;
 use crate::layout::Log;
@@ -35,18 +37,6 @@ pub struct Options {
     pub backlog: usize,
     /// Whether to hash what is read, so that a later run can tell that it has not changed.
     pub fingerprint: bool,
-    /// Whether a model is to keep secrets as they are. Such a model is never cached.
-    pub reveal: bool,
-}
-
-impl Options {
-    /// Small logs are read side by side, a core each, and a large one gets all cores.
-    pub fn among_many(log: &Log) -> Self {
-        Self {
-            threads: if log.size() > 4 << 20 { cores() } else { 1 },
-            ..Self::default()
-        }
-    }
 }
 
 impl Default for Options {
@@ -55,7 +45,6 @@ impl Default for Options {
             threads: cores(),
             backlog: 128,
             fingerprint: false,
-            reveal: false,
         }
     }
 }
@@ -102,15 +91,6 @@ enum Job<T> {
     Deliver(Piece<T>),
 }
 
-/// Where in a file to begin.
-#[derive(Clone, Copy, Default)]
-struct StartPoint {
-    /// The offset of a block.
-    offset: u64,
-    /// Decoded bytes from there that an earlier read has seen.
-    seen_text: u64,
-}
-
 /// The source of jobs, which all threads share.
 struct Jobs<'a> {
     log: &'a Log,
@@ -125,7 +105,7 @@ impl<'a> Jobs<'a> {
     fn resuming(log: &'a Log, progress: &mut Progress) -> Self {
         let mut start = StartPoint::default();
         if let Some(file) = progress.files.last_mut() {
-            let span = file.back_to_block(|_| true);
+            let span = file.drop_open_block();
             start.offset = span.end;
             start.seen_text = file.text_bytes - span.text_bytes;
         }
@@ -162,14 +142,8 @@ impl<'a> Jobs<'a> {
         let file = &self.log.segments.get(segment)?.file;
         self.next_segment += 1;
         let start = std::mem::take(&mut self.start);
-        let opened = open_segment(file, self.log.access(segment)).and_then(|blob| {
-            Ok(Splitter::new(
-                blob,
-                start.offset,
-                start.seen_text,
-                RUN_BYTES,
-            )?)
-        });
+        let blob = open_segment(file, self.log.access(segment));
+        let opened = blob.and_then(|blob| Ok(Splitter::new(blob, start, RUN_BYTES)?));
         Some(match opened {
             Ok(splitter) => {
                 let codec = splitter.codec;
@@ -216,15 +190,15 @@ impl<T, F: FnMut(T, &Progress) -> bool> Run<'_, T, F> {
                     Decoded::Text(text) => Piece::from_text(text, &mut worker),
                     Decoded::Gap(what) => Piece::Gap(what),
                 };
-                self.deliver(number, Some(piece), &mut worker)
+                self.deliver(number, Delivery::Result(piece), &mut worker)
             };
             let last_piece = match job {
-                Job::Decode(codec, Cut::Blocks(run, offset)) => {
+                Job::Decode(codec, Cut::Blocks(run)) => {
                     let mut buffer = LongLineBuffer::new(&mut text, &mut deliver_decoded);
                     let mut push = |decoded: Decoded| buffer.push(decoded);
-                    decode_run(&mut decoder, codec, run.clone(), offset, &mut push);
+                    decode_run(&mut decoder, codec, &run, &mut push);
                     buffer.flush();
-                    self.span(&run, offset + run.len() as u64, true)
+                    self.span(&run.bytes, run.offset + run.bytes.len() as u64, true)
                 }
                 Job::Decode(
                     _,
@@ -241,8 +215,8 @@ impl<T, F: FnMut(T, &Progress) -> bool> Run<'_, T, F> {
                 Job::Decode(_, Cut::End { .. }) => unreachable!("the end of a file is a piece"),
                 Job::Deliver(piece) => piece,
             };
-            let is_wanted = self.deliver(number, Some(last_piece), &mut worker)
-                && self.deliver(number, None, &mut worker);
+            let is_wanted = self.deliver(number, Delivery::Result(last_piece), &mut worker)
+                && self.deliver(number, Delivery::End, &mut worker);
             if !is_wanted {
                 return;
             }
@@ -266,7 +240,7 @@ impl<T, F: FnMut(T, &Progress) -> bool> Run<'_, T, F> {
     fn deliver(
         &self,
         job: usize,
-        piece: Option<Piece<T>>,
+        delivery: Delivery<Piece<T>>,
         worker: &mut impl FnMut(&mut Lines) -> T,
     ) -> bool {
         let mut join = |piece| match lock(&self.joiner).join(piece, worker) {
@@ -276,7 +250,7 @@ impl<T, F: FnMut(T, &Progress) -> bool> Run<'_, T, F> {
                 false
             }
         };
-        self.order.deliver(job, piece, &mut join)
+        self.order.deliver(job, delivery, &mut join)
     }
 }
 

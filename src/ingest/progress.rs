@@ -14,8 +14,9 @@ pub struct Span {
     pub hash: u64,
     /// Decoding can start afresh at its end.
     pub ends_block: bool,
-    /// The file's decoded bytes and whole lines up to its end.
+    /// The file's decoded bytes up to its end.
     pub text_bytes: u64,
+    /// The file's whole lines up to its end.
     pub lines: u64,
 }
 
@@ -49,16 +50,35 @@ impl FileProgress {
         self.spans.last().map_or(0, |span| span.end)
     }
 
-    /// Drops the spans after the last block that `wanted` accepts, and returns where that block ends.
-    pub(super) fn back_to_block(&mut self, wanted: impl Fn(&Span) -> bool) -> Span {
-        let kept = self
-            .spans
+    /// How many spans there are up to the last end of a block before line `number` begins. Lines
+    /// count from 0 here.
+    fn spans_before(&self, number: u64) -> usize {
+        let earlier = self.spans.partition_point(|span| span.lines < number);
+        let last_block_end = self.spans[..earlier]
             .iter()
-            .rposition(|span| span.ends_block && wanted(span))
-            .map_or(0, |last| last + 1);
-        self.spans.truncate(kept);
+            .rposition(|span| span.ends_block);
+        last_block_end.map_or(0, |index| index + 1)
+    }
+
+    /// Drops the spans after the last end of a block before line `number`. Returns the last span
+    /// that is left, or an empty one.
+    fn drop_spans_from(&mut self, number: u64) -> Span {
+        self.spans.truncate(self.spans_before(number));
         self.spans.last().copied().unwrap_or_default()
     }
+
+    /// Drops the spans of a block that has been read in part. Returns the span before it.
+    pub(super) fn drop_open_block(&mut self) -> Span {
+        self.drop_spans_from(u64::MAX)
+    }
+}
+
+/// Where a line of the log is.
+pub struct FileLine {
+    /// The index of the file.
+    pub file: usize,
+    /// In that file, from 0.
+    pub number: u64,
 }
 
 /// Lines are numbered from 0 through the whole log, blank and bad ones included.
@@ -85,47 +105,39 @@ impl Progress {
         self.files.iter().map(|file| file.text_bytes).sum()
     }
 
-    /// The position of the file that holds a line, and the line's number in it, from 1.
-    pub fn locate(&self, line: u64) -> (usize, u64) {
-        let file = self
-            .files
-            .partition_point(|file| file.first_line <= line)
-            .saturating_sub(1);
-        (
+    pub(super) fn locate(&self, line: u64) -> FileLine {
+        let files_begun = self.files.partition_point(|file| file.first_line <= line);
+        let file = files_begun.saturating_sub(1);
+        let first_line = self.files.get(file).map_or(0, |file| file.first_line);
+        FileLine {
             file,
-            line - self.files.get(file).map_or(0, |file| file.first_line) + 1,
-        )
+            number: line - first_line,
+        }
     }
 
     /// The line at which decoding would have to start in order to reach `line`.
-    pub fn block_before(&self, line: u64) -> u64 {
-        let (position, number) = self.locate(line);
-        self.files.get(position).map_or(0, |file| {
-            let before = &file.spans[..file.spans.partition_point(|span| span.lines + 1 < number)];
-            file.first_line
-                + before
-                    .iter()
-                    .rfind(|span| span.ends_block)
-                    .map_or(0, |span| span.lines)
-        })
+    pub(super) fn block_before(&self, line: u64) -> u64 {
+        let located = self.locate(line);
+        let Some(file) = self.files.get(located.file) else {
+            return 0;
+        };
+        let spans = &file.spans[..file.spans_before(located.number)];
+        file.first_line + spans.last().map_or(0, |span| span.lines)
     }
 
-    /// The progress as it was shortly before `line` began. The first line read from there may lack its start.
-    pub fn rewound_to(&self, line: u64) -> Self {
-        let (position, number) = self.locate(line);
-        let mut files = self
-            .files
-            .iter()
-            .take(position + 1)
-            .cloned()
-            .collect::<Vec<_>>();
+    /// The progress as it was shortly before `line` began. The first line that is read from there
+    /// may lack its start.
+    pub(super) fn rewound_to(&self, line: u64) -> Self {
+        let located = self.locate(line);
+        let mut files: Vec<_> = self.files.iter().take(located.file + 1).cloned().collect();
         if let Some(file) = files.last_mut() {
-            let span = file.back_to_block(|span| span.lines + 1 < number);
-            (file.text_bytes, file.lines) = (span.text_bytes, span.lines);
+            let span = file.drop_spans_from(located.number);
+            file.text_bytes = span.text_bytes;
+            file.lines = span.lines;
         }
         Self {
             files,
-            ..Self::default()
+            open_line: OpenLine::default(),
         }
     }
 }

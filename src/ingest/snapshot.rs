@@ -1,7 +1,8 @@
 //! A log as it stood at one moment. Everything that is shown is drawn from one of these.
 
 use super::fold_state::{FoldState, ParsedLines, Tally};
-use super::{Problem, Progress, problems};
+use super::problem::{self, LinePosition};
+use super::{Problem, Progress};
 use crate::event::{BadLine, Masker, Parser};
 use crate::layout::Log;
 use crate::model::Application;
@@ -54,7 +55,7 @@ impl Snapshot {
             bad_last_line,
             ..Self::partial(log, progress, state)
         };
-        snapshot.problems = problems::all(&snapshot);
+        snapshot.problems = problem::find_all(&snapshot);
         snapshot
     }
 
@@ -63,13 +64,17 @@ impl Snapshot {
         self.app.strings.masker()
     }
 
-    pub fn is_damaged(&self) -> bool {
-        self.problems.iter().any(|problem| problem.is_damage)
+    pub fn first_damage(&self) -> Option<&Problem> {
+        self.problems.iter().find(|problem| problem.is_damage())
     }
 
-    /// Whether more may be written to it. A finished name with no end event may be a copy that is under way.
+    pub fn is_damaged(&self) -> bool {
+        self.first_damage().is_some()
+    }
+
+    /// Whether more may be written to it.
     pub fn may_grow(&self) -> bool {
-        self.log.root.is_live() && (self.app.end.is_none() || self.log.in_progress == Some(true))
+        may_grow(&self.log, self.app.end.is_some())
     }
 
     /// Whether it was seen to grow, or its last event is fresh enough to suppose so.
@@ -106,17 +111,18 @@ impl Snapshot {
         names.join(", ")
     }
 
-    /// `line 12`, with the file's name where the log has several.
-    pub fn show_line(&self, line: u64) -> String {
-        let (position, number) = self.progress.locate(line);
-        match self
-            .log
-            .segments
-            .get(position)
-            .filter(|_| self.log.segments.len() > 1)
-        {
-            Some(segment) => format!("line {number} of {}", segment.file.name()),
-            None => format!("line {number}"),
+    pub fn line_position(&self, line: u64) -> LinePosition {
+        let located = self.progress.locate(line);
+        let segments = &self.log.segments;
+        let segment = segments.get(located.file).filter(|_| segments.len() > 1);
+        LinePosition {
+            number: located.number + 1,
+            file: segment.map(|segment| segment.file.name().into()),
         }
     }
+}
+
+/// A log with the name of a finished one, but with no end event, may be a copy that is under way.
+pub(super) fn may_grow(log: &Log, has_end_event: bool) -> bool {
+    log.root.is_live() && (!has_end_event || log.in_progress == Some(true))
 }

@@ -1,57 +1,43 @@
-//! Cuts one file into runs of blocks that can be decoded side by side, and finds its way past damage.
+//! Cuts one file into runs of blocks that can be decoded side by side, and finds its way past
+//! damage.
 
 use std::io;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
-use bytes::{Buf, Bytes};
+use bytes::Bytes;
 
-use crate::codec::{BlockError, Codec, Decoder, MAGIC_BYTES, Stream, TakePiece};
-use crate::layout::names;
+use crate::codec::{BlockError, Codec, MAGIC_BYTES, Stream};
 use crate::limits::{BAD_BLOCKS, BLOCK_BYTES};
-use crate::source::{self, Access, Blob, Contents, Node};
+use crate::source::Blob;
 use crate::units;
 
-/// Reads begin small, so that a head costs little, and double up to this.
-const LARGEST_WINDOW: usize = 2 << 20;
+/// Reads begin small, so that a head costs little, and double up to the largest.
 const FIRST_WINDOW: usize = 32 << 10;
-/// More than any zstd block, so a search that starts this far back misses no frame that a bad length ran over.
+const LARGEST_WINDOW: usize = 2 << 20;
+/// More than any zstd block, so that a search which starts this far back finds a frame that a bad
+/// length ran over.
 const SEARCH_OVERLAP: usize = 256 << 10;
-/// Text from one turn at a stream. Threads take turns, so each must outlast the hand-over.
+/// The text of one turn at a stream. Threads take turns, so each turn has to outlast the hand-over.
 const STREAM_PIECE: usize = 1 << 20;
 
-/// The bytes of a segment, from inside whatever archive someone has put it in.
-pub fn open_segment(file: &Node, access: Access) -> Result<Arc<dyn Blob>> {
-    let mut directory = match source::open_container(file, access)? {
-        Contents::File(blob) => return Ok(blob),
-        Contents::Bundle(root, _) => root,
-    };
-    loop {
-        let mut entries = Vec::new();
-        directory.list(|name, meta| {
-            let shown = !names::is_hidden(&name.to_string_lossy());
-            entries.extend(
-                meta.ok()
-                    .filter(|_| shown)
-                    .map(|meta| directory.child(&name, meta)),
-            );
-            true
-        })?;
-        match entries.pop() {
-            Some(only) if entries.is_empty() && only.is_directory() => directory = only,
-            Some(only) if entries.is_empty() => return open_segment(&only, access),
-            _ => bail!(
-                "{} is an archive that does not hold exactly one file",
-                file.show()
-            ),
-        }
-    }
+/// Where in a file to begin.
+#[derive(Clone, Copy, Default)]
+pub struct StartPoint {
+    /// The offset of a block.
+    pub offset: u64,
+    /// Decoded bytes from there on that an earlier read has seen.
+    pub seen_text: u64,
+}
+
+/// Whole blocks, still to be decoded.
+pub struct Blocks {
+    pub bytes: Bytes,
+    pub offset: u64,
 }
 
 pub enum Cut {
-    /// Whole blocks, still to be decoded, and their offset.
-    Blocks(Bytes, u64),
-    /// Part of a block too large to hand out, which has been decoded into the caller's buffer.
+    Blocks(Blocks),
+    /// Part of a block too large to hand out. It has been decoded into the caller's buffer.
     Streamed {
         raw: Bytes,
         end: u64,
@@ -63,219 +49,247 @@ pub enum Cut {
     },
 }
 
+enum Mode {
+    Blocks,
+    /// Inside a block that has to be decoded in order, such as a file that is one zstd frame.
+    Streaming {
+        stream: Stream,
+        block_offset: u64,
+    },
+    Ended {
+        inside_block: bool,
+    },
+}
+
 pub struct Splitter {
     blob: Arc<dyn Blob>,
     pub codec: Codec,
-    /// The offset of `window`.
-    at: u64,
+    mode: Mode,
+    /// Bytes that have been read but not handed out.
     window: Bytes,
+    /// The offset of `window`.
+    offset: u64,
     window_size: usize,
     /// Blocks are handed out in runs of about this many bytes.
     run_bytes: usize,
-    /// The decoder of an unbounded block, and the block's offset.
-    stream: Option<(Stream, u64)>,
-    /// Decoded bytes to drop, because an earlier read has seen them.
-    skip: u64,
+    /// See [`StartPoint::seen_text`].
+    text_to_skip: u64,
     bad_blocks: usize,
-    ended: Option<bool>,
 }
 
 impl Splitter {
-    /// `at` must be the start of a block.
-    pub fn new(blob: Arc<dyn Blob>, at: u64, skip: u64, run_bytes: usize) -> io::Result<Self> {
-        let codec = Codec::sniff(&blob.read(0, MAGIC_BYTES)?);
-        let stream = (skip > 0).then(|| (Stream::new(codec), at));
-        let (window, window_size) = (Bytes::new(), FIRST_WINDOW / 2);
-        Ok(Self {
+    pub fn new(blob: Arc<dyn Blob>, start: StartPoint, run_bytes: usize) -> io::Result<Self> {
+        let mut splitter = Self {
+            codec: Codec::sniff(&blob.read(0, MAGIC_BYTES)?),
             blob,
-            codec,
-            at,
-            window,
-            window_size,
+            mode: Mode::Blocks,
+            window: Bytes::new(),
+            offset: start.offset,
+            window_size: FIRST_WINDOW / 2,
             run_bytes,
-            stream,
-            skip,
+            text_to_skip: start.seen_text,
             bad_blocks: 0,
-            ended: None,
-        })
+        };
+        // Only a streamed block can have been read in part.
+        if start.seen_text > 0 {
+            splitter.begin_streaming();
+        }
+        Ok(splitter)
     }
 
     pub fn blob(&self) -> &Arc<dyn Blob> {
         &self.blob
     }
 
-    /// Reads a new window, and says whether it reaches further than the old one.
+    /// `text` is the buffer for [`Cut::Streamed`].
+    pub fn next(&mut self, text: &mut Vec<u8>) -> io::Result<Cut> {
+        loop {
+            match self.mode {
+                Mode::Ended { inside_block } => return Ok(Cut::End { inside_block }),
+                Mode::Streaming { .. } => return self.next_streamed(text),
+                Mode::Blocks => {
+                    if let Some(cut) = self.next_blocks()? {
+                        return Ok(cut);
+                    }
+                }
+            }
+        }
+    }
+
+    /// `None` if it has only read more of the file, or changed its mode.
+    fn next_blocks(&mut self) -> io::Result<Option<Cut>> {
+        let error = match self.measure_run() {
+            Ok(length) => {
+                let offset = self.offset;
+                let bytes = self.advance(length);
+                return Ok(Some(Cut::Blocks(Blocks { bytes, offset })));
+            }
+            Err(error) => error,
+        };
+        if error == BlockError::Cut && self.make_room_for_block()? {
+            return Ok(None);
+        }
+        // The blocks of a zstd frame that come before its damage can still be read.
+        if self.codec == Codec::Zstd && Codec::sniff(&self.window) == Codec::Zstd {
+            self.begin_streaming();
+            return Ok(None);
+        }
+        self.recover(self.offset, error).map(Some)
+    }
+
+    /// The length of the whole blocks at the start of the window, or why there is none.
+    fn measure_run(&self) -> Result<usize, BlockError> {
+        let mut length = self.codec.measure(&self.window)?;
+        while length < self.run_bytes
+            && let Ok(next) = self.codec.measure(&self.window[length..])
+        {
+            length += next;
+        }
+        Ok(length)
+    }
+
+    /// Deals with a window that ends inside its first block. Returns false if the block is bad.
+    fn make_room_for_block(&mut self) -> io::Result<bool> {
+        if self.window.is_empty() {
+            if !self.refill()? {
+                self.mode = Mode::Ended {
+                    inside_block: false,
+                };
+            }
+            return Ok(true);
+        }
+        if self.codec.has_unbounded_blocks() {
+            let is_too_large = self.codec == Codec::Gzip || self.window.len() >= LARGEST_WINDOW / 2;
+            if is_too_large || !self.refill()? {
+                self.begin_streaming();
+            }
+            return Ok(true);
+        }
+        Ok(self.window.len() <= 2 * BLOCK_BYTES && self.refill()?)
+    }
+
+    fn begin_streaming(&mut self) {
+        self.mode = Mode::Streaming {
+            stream: Stream::new(self.codec),
+            block_offset: self.offset,
+        };
+    }
+
+    /// Reads a new window. Returns false if it reaches no further than the old one.
     fn refill(&mut self) -> io::Result<bool> {
-        let had = self.window.len();
-        self.window_size = (self.window_size * 2).min(LARGEST_WINDOW).max(had * 2);
-        self.window = self.blob.read(self.at, self.window_size)?;
-        Ok(self.window.len() > had)
+        let old_length = self.window.len();
+        self.window_size = (self.window_size * 2)
+            .min(LARGEST_WINDOW)
+            .max(old_length * 2);
+        self.window = self.blob.read(self.offset, self.window_size)?;
+        Ok(self.window.len() > old_length)
     }
 
     fn advance(&mut self, length: usize) -> Bytes {
-        self.at += length as u64;
+        self.offset += length as u64;
         self.window.split_to(length)
-    }
-
-    pub fn next(&mut self, text: &mut Vec<u8>) -> io::Result<Cut> {
-        loop {
-            if let Some(inside_block) = self.ended {
-                return Ok(Cut::End { inside_block });
-            } else if self.stream.is_some() {
-                return self.next_streamed(text);
-            }
-            let (mut run, mut stop) = (0, None);
-            while run < self.run_bytes && stop.is_none() {
-                match self.codec.measure(&self.window[run..]) {
-                    Ok(length) => run += length,
-                    Err(error) => stop = Some(error),
-                }
-            }
-            let too_large = self.codec == Codec::Gzip || self.window.len() >= LARGEST_WINDOW / 2;
-            match stop {
-                _ if run > 0 => return Ok(Cut::Blocks(self.advance(run), self.at - run as u64)),
-                Some(BlockError::Cut) if self.window.is_empty() => {
-                    self.ended = (!self.refill()?).then_some(false)
-                }
-                Some(BlockError::Cut) if self.codec.has_unbounded_blocks() => {
-                    if too_large || !self.refill()? {
-                        self.stream = Some((Stream::new(self.codec), self.at));
-                    }
-                }
-                Some(BlockError::Cut)
-                    if self.window.len() <= 2 * BLOCK_BYTES && self.refill()? => {}
-                // The blocks of a zstd frame that come before its damage can still be read.
-                Some(_)
-                    if self.codec == Codec::Zstd && Codec::sniff(&self.window) == Codec::Zstd =>
-                {
-                    self.stream = Some((Stream::new(self.codec), self.at));
-                }
-                error => return self.recover(self.at, error.unwrap_or(BlockError::Cut)),
-            }
-        }
     }
 
     fn next_streamed(&mut self, text: &mut Vec<u8>) -> io::Result<Cut> {
         if self.window.is_empty() {
             self.refill()?;
         }
-        text.clear();
-        text.reserve_exact(STREAM_PIECE.min(self.window_size * 8));
-        let Some((stream, start)) = &mut self.stream else {
+        let Mode::Streaming {
+            stream,
+            block_offset,
+        } = &mut self.mode
+        else {
             return self.next(text);
         };
-        let start = *start;
-        match stream.decode(&self.window, text) {
-            Ok(step) if step.ended || step.consumed > 0 || !text.is_empty() => {
-                let seen = self.skip.min(text.len() as u64);
-                self.skip -= seen;
-                text.drain(..seen as usize);
-                self.stream.take_if(|_| step.ended);
-                Ok(Cut::Streamed {
-                    raw: self.advance(step.consumed),
-                    end: self.at,
-                    ends_block: step.ended,
-                })
-            }
-            Ok(_) => self.recover(start, BlockError::Cut),
-            Err(error) => self.recover(start, error),
+        let block_offset = *block_offset;
+        text.clear();
+        text.reserve_exact(STREAM_PIECE.min(self.window_size * 8));
+        let step = match stream.decode(&self.window, text) {
+            Ok(step) if step.ended || step.consumed > 0 || !text.is_empty() => step,
+            Ok(_) => return self.recover(block_offset, BlockError::Cut),
+            Err(error) => return self.recover(block_offset, error),
+        };
+        let skipped = self.text_to_skip.min(text.len() as u64);
+        self.text_to_skip -= skipped;
+        text.drain(..skipped as usize);
+        if step.ended {
+            self.mode = Mode::Blocks;
         }
+        let raw = self.advance(step.consumed);
+        Ok(Cut::Streamed {
+            raw,
+            end: self.offset,
+            ends_block: step.ended,
+        })
     }
 
     /// Moves on to the next intact block after the bad one at `start`.
     fn recover(&mut self, start: u64, error: BlockError) -> io::Result<Cut> {
-        (self.stream, self.skip, self.bad_blocks) = (None, 0, self.bad_blocks + 1);
+        self.text_to_skip = 0;
+        self.bad_blocks += 1;
+        self.mode = Mode::Ended {
+            inside_block: false,
+        };
         let what = bad_block(self.codec, start, &error);
         if self.bad_blocks > BAD_BLOCKS {
-            self.ended = Some(false);
-            return Ok(Cut::Gap(format!(
-                "{what}; after {BAD_BLOCKS} bad blocks the rest of the file was given up"
-            )));
+            let given_up =
+                format!("after {BAD_BLOCKS} bad blocks the rest of the file was given up");
+            return Ok(Cut::Gap(format!("{what}; {given_up}")));
         }
-        let mut zeros = self.blob.read(start, 1)?.first() == Some(&0);
-        let mut from = (start + 1).max(self.at.saturating_sub(SEARCH_OVERLAP as u64));
+        Ok(match self.search_after(start)? {
+            Search::Block { offset } => {
+                self.mode = Mode::Blocks;
+                self.offset = offset;
+                self.window = Bytes::new();
+                Cut::Gap(format!("{what}; reading went on at byte {offset}"))
+            }
+            _ if error == BlockError::Cut => {
+                self.mode = Mode::Ended { inside_block: true };
+                Cut::End { inside_block: true }
+            }
+            Search::Zeros { length } => {
+                let lost = units::bytes(length as i64);
+                Cut::Gap(format!(
+                    "the last {lost} are zero bytes, as a crash leaves them"
+                ))
+            }
+            Search::Nothing => Cut::Gap(format!("{what}, and nothing after it can be read")),
+        })
+    }
+
+    fn search_after(&self, start: u64) -> io::Result<Search> {
+        let mut is_all_zeros = self.blob.read(start, 1)?.first() == Some(&0);
+        let mut from = (start + 1).max(self.offset.saturating_sub(SEARCH_OVERLAP as u64));
         loop {
             let bytes = self.blob.read(from, LARGEST_WINDOW)?;
             if let Some(found) = self.codec.find_block(&bytes) {
-                (self.at, self.window) = (from + found as u64, Bytes::new());
-                return Ok(Cut::Gap(format!(
-                    "{what}; reading went on at byte {}",
-                    self.at
-                )));
+                let offset = from + found as u64;
+                return Ok(Search::Block { offset });
             }
-            zeros &= bytes.iter().all(|byte| *byte == 0);
-            if bytes.len() < LARGEST_WINDOW {
-                let lost = units::bytes((from + bytes.len() as u64 - start) as i64);
-                self.ended = Some(error == BlockError::Cut);
-                return Ok(match error {
-                    BlockError::Cut => Cut::End { inside_block: true },
-                    _ if zeros => Cut::Gap(format!(
-                        "the last {lost} are zero bytes, as a crash leaves them"
-                    )),
-                    _ => Cut::Gap(format!("{what}, and nothing after it can be read")),
-                });
+            is_all_zeros &= bytes.iter().all(|byte| *byte == 0);
+            let is_at_end = bytes.len() < LARGEST_WINDOW;
+            if is_at_end && is_all_zeros {
+                let length = from + bytes.len() as u64 - start;
+                return Ok(Search::Zeros { length });
+            }
+            if is_at_end {
+                return Ok(Search::Nothing);
             }
             from += (LARGEST_WINDOW - SEARCH_OVERLAP) as u64;
         }
     }
 }
 
-fn bad_block(codec: Codec, at: u64, error: &BlockError) -> String {
-    format!("the {} block at byte {at} is bad ({error})", codec.name())
+/// What follows a bad block.
+enum Search {
+    Block { offset: u64 },
+    Zeros { length: u64 },
+    Nothing,
 }
 
-/// What [`decode_run`] finds.
-pub enum Decoded<'a> {
-    Text(&'a [u8]),
-    Gap(String),
-}
-
-/// Decodes a run of blocks from [`Cut::Blocks`] for as long as `take` returns true.
-pub fn decode_run(
-    decoder: &mut Decoder,
-    codec: Codec,
-    mut run: Bytes,
-    mut at: u64,
-    take: &mut dyn FnMut(Decoded) -> bool,
-) {
-    let wanted = std::cell::Cell::new(true);
-    let mut pass = |decoded: Decoded| wanted.replace(wanted.get() && take(decoded)) && wanted.get();
-    while let (Ok(length), true) = (codec.measure(&run), wanted.get()) {
-        if let Err(error) =
-            decoder.decode(codec, &run[..length], &mut |text| pass(Decoded::Text(text)))
-        {
-            decoder.flush(&mut |text| pass(Decoded::Text(text)));
-            pass(Decoded::Gap(bad_block(codec, at, &error)));
-        }
-        run.advance(length);
-        at += length as u64;
-    }
-    decoder.flush(&mut |text| pass(Decoded::Text(text)));
-}
-
-/// Decodes a file from the block at `at` on this thread, a block at a time and passing over damage, for as long as
-/// `take` returns true. Says whether the file was free of damage that far.
-pub fn read_text(
-    blob: &Arc<dyn Blob>,
-    at: u64,
-    decoder: &mut Decoder,
-    take: &mut TakePiece,
-) -> io::Result<bool> {
-    let mut splitter = Splitter::new(blob.clone(), at, 0, 1)?;
-    let (mut text, mut wanted, mut intact) = (Vec::new(), true, true);
-    while wanted {
-        match splitter.next(&mut text)? {
-            Cut::Blocks(run, at) => decode_run(decoder, splitter.codec, run, at, &mut |decoded| {
-                match decoded {
-                    Decoded::Text(text) => wanted = take(text),
-                    Decoded::Gap(_) => intact = false,
-                }
-                wanted
-            }),
-            Cut::Streamed { .. } => wanted = take(&text),
-            Cut::Gap(_) => intact = false,
-            Cut::End { inside_block } => return Ok(intact && !inside_block),
-        }
-    }
-    Ok(intact)
+pub fn bad_block(codec: Codec, offset: u64, error: &BlockError) -> String {
+    format!(
+        "the {} block at byte {offset} is bad ({error})",
+        codec.name()
+    )
 }

@@ -126,13 +126,7 @@ impl Tail {
         let was_compact = self.log.segments.last().is_some_and(|last| last.compact);
         let goes_on_directly = next.is_none_or(|next| next - current <= 1);
         if current_is_gone && !(was_compact && goes_on_directly) {
-            problems.push(Problem {
-                is_damage: true,
-                message: format!(
-                    "segment {current} was compacted away while it was followed; \
-                     its last lines may be missing"
-                ),
-            });
+            problems.push(Problem::CompactedWhileFollowed { segment: current });
         }
         problems
     }

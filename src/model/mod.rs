@@ -10,6 +10,7 @@ mod index;
 mod job;
 mod pairs;
 mod setup;
+mod size;
 mod sql;
 mod stage;
 mod storage;

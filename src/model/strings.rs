@@ -49,6 +49,11 @@ impl Strings {
         self.masker.learn(environment)
     }
 
+    /// The size of all texts.
+    pub(super) fn bytes(&self) -> usize {
+        self.texts.iter().map(|text| text.len()).sum()
+    }
+
     pub fn get(&self, symbol: Sym) -> &str {
         &self.texts[symbol.0 as usize]
     }

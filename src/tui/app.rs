@@ -13,8 +13,8 @@ use super::state::State;
 use super::terminal::Terminal;
 use super::workers::Workers;
 use super::{draw, update};
-use crate::catalog::Choice;
 use crate::ingest::Problem;
+use crate::library::Choice;
 use crate::source::Node;
 
 /// After a key, its page gets this long to be built before a screen without it is drawn.

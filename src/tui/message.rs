@@ -8,9 +8,10 @@ use crossterm::event::{KeyEvent, MouseEvent};
 
 use super::page::{Page, Query, Scene, Shown};
 use super::ticket::{Flag, Ticket};
-use crate::catalog::{Choice, Known, Listing};
-use crate::ingest::{Share, Snapshot};
+use crate::catalog::Listing;
+use crate::ingest::{ReadProgress, Snapshot};
 use crate::layout::Log;
+use crate::library::{Choice, Directory};
 use crate::source::Node;
 use crate::table::Target;
 
@@ -35,12 +36,12 @@ pub enum Answer {
     WalkEnded {
         /// What could not be read.
         problems: Vec<String>,
-        known: Arc<Known>,
+        directory: Arc<Directory>,
     },
     /// The listings of [`Work::Outcomes`] whose logs could be read.
     Outcomes(Vec<Listed>),
     /// How far the load has come, now and then with what has been read so far.
-    Loading(Share, Option<Arc<Snapshot>>),
+    Loading(ReadProgress, Option<Arc<Snapshot>>),
     Loaded(Arc<Snapshot>),
     Page(PageAnswer),
     /// Says what was saved, and where.
@@ -82,7 +83,8 @@ pub enum Work {
     /// Reads logs to learn how their runs ended.
     Outcomes {
         listings: Vec<Listed>,
-        known: Arc<Known>,
+        /// `None` until its first walk has ended.
+        directory: Option<Arc<Directory>>,
     },
     /// Loads a log, and follows it while the flag is set.
     Load {

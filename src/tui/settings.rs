@@ -3,15 +3,16 @@
 use super::policy::Policy;
 use super::theme::Look;
 use crate::cache::Cache;
+use crate::library::Library;
 use crate::units::Zone;
 
 #[derive(Clone)]
 pub struct Settings {
     pub look: Look,
     pub zone: Zone,
+    pub library: Library,
+    /// For the list of recent sources.
     pub cache: Option<Cache>,
-    /// Whether secrets are shown.
-    pub reveal: bool,
     pub policy: Policy,
     /// Whether the desktop's file dialog can be shown.
     pub has_display: bool,

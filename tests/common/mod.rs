@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use emberlog::cache::Cache;
-use emberlog::catalog::{self, Choice};
-use emberlog::ingest::{Loader, Options, Snapshot};
+use emberlog::ingest::Snapshot;
+use emberlog::layout::Log;
+use emberlog::library::{Choice, Library, Settings};
 use emberlog::report::{Format, Report};
 use emberlog::source::Node;
 use emberlog::table::{Table, TableName};
@@ -138,20 +139,31 @@ pub fn text_of(name: &str) -> Vec<u8> {
         .bytes
 }
 
-pub fn loader(path: &Path, cache: Option<Cache>) -> anyhow::Result<Loader> {
-    let (log, _) = catalog::pick(&Node::locate(path.as_os_str())?, &Choice::default(), None)?;
-    Ok(Loader::new(
-        log,
-        Options {
-            fingerprint: true,
-            ..Options::default()
-        },
+/// A library with nothing loaded yet.
+pub fn library(cache: Option<Cache>) -> Library {
+    Library::new(Settings {
         cache,
-    ))
+        ..Settings::default()
+    })
+}
+
+/// The one log at the path.
+pub fn log_at(path: &Path) -> anyhow::Result<Log> {
+    let root = Node::locate(path.as_os_str())?;
+    Ok(library(None).pick(&root, &Choice::default())?.log)
 }
 
 pub fn load(path: &Path, cache: Option<Cache>) -> anyhow::Result<Arc<Snapshot>> {
-    Ok(Arc::new(loader(path, cache)?.load(|_| true)?.unwrap()))
+    Ok(library(cache).load(log_at(path)?, |_| true)?.unwrap())
+}
+
+/// The result must not depend on the number of threads.
+pub fn load_on(threads: usize, path: &Path) -> anyhow::Result<Arc<Snapshot>> {
+    let library = Library::new(Settings {
+        threads,
+        ..Settings::default()
+    });
+    Ok(library.load(log_at(path)?, |_| true)?.unwrap())
 }
 
 pub fn csv(table: &Table) -> String {

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use emberlog::catalog::{self, Choice};
+use emberlog::library::{Choice, Library};
 use emberlog::source::Node;
 use serde_json::json;
 
@@ -49,7 +49,10 @@ fn a_running_application_is_downloaded_again_only_on_request() {
     let log = asset(PLAIN);
     let (server, download) = history_server(false, zip(&[("app-1.inprogress", &log[..100_000])]));
     let root = Node::locate(server.at("spark/history/app-1/jobs/").as_ref()).unwrap();
-    let (opened, _) = catalog::pick(&root, &Choice::default(), None).unwrap();
+    let opened = Library::default()
+        .pick(&root, &Choice::default())
+        .unwrap()
+        .log;
     *download.lock().unwrap() = zip(&[("app-1", &log)]);
     server.take();
     assert_eq!(

@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
-use emberlog::ingest::{Loader, Options};
 use emberlog::layout::Log;
+use emberlog::library::Library;
 use emberlog::source::{Access, Node};
 
 use crate::mock::{PLAIN, Reply, Server, User, asset, long_log, zip};
@@ -81,19 +81,16 @@ fn following_fetches_what_was_added_and_outlasts_an_outage() {
         node.poll_interval()
             .is_some_and(|interval| interval >= Duration::from_secs(1))
     );
-    let mut loader = Loader::new(
-        Log::single(node.clone()),
-        Options {
-            fingerprint: true,
-            ..Options::default()
-        },
-        None,
-    );
+    let open_log = Library::default()
+        .follow(Log::single(node.clone()))
+        .unwrap();
+    let mut last_snapshot = None;
+    // The bytes that have been read, if there is a new snapshot.
     let mut look = || {
-        loader
-            .follow(|_| true)
-            .unwrap()
-            .map(|snapshot| snapshot.progress.bytes_read() as usize)
+        let snapshot = open_log.refresh(|_| true).unwrap().unwrap();
+        let earlier = last_snapshot.replace(snapshot.clone());
+        let is_new = !earlier.is_some_and(|earlier| std::sync::Arc::ptr_eq(&earlier, &snapshot));
+        is_new.then(|| snapshot.progress.bytes_read() as usize)
     };
     assert_eq!(look(), Some(log.len() - 9_000));
     server.take();

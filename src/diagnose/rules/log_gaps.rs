@@ -2,9 +2,9 @@
 
 use crate::diagnose::context::RuleContext;
 use crate::diagnose::finding::{Finding, Severity, Subject};
-use crate::diagnose::prose::{Prose, count, plural, prose, time};
+use crate::diagnose::prose::{Prose, count, plural, problem, problem_sentence, prose, time};
 use crate::diagnose::rule::Rule;
-use crate::ingest::{Problem, Snapshot};
+use crate::ingest::{LossCause, Problem, Snapshot};
 use crate::model::{Application, Job, Stage, Status};
 use crate::text;
 
@@ -139,11 +139,14 @@ fn stop_advice(context: &RuleContext, stop: Stop) -> String {
 pub fn check_events_missing(context: &RuleContext) -> Vec<Finding> {
     let problems = context.snapshot.problems.iter();
     let damage: Vec<_> = problems
-        .filter(|problem| problem.is_damage && !problem.is_missing_end())
+        .filter(|problem| problem.is_damage() && !matches!(problem, Problem::MissingEnd { .. }))
         .collect();
     let finding = match damage.first() {
         None => return Vec::new(),
-        Some(first) if first.is_dropped_events() => describe_dropped(context, &damage),
+        Some(Problem::MissingEvents {
+            cause: LossCause::DroppedBySpark,
+            ..
+        }) => describe_dropped(context, &damage),
         Some(_) if context.snapshot.log.is_lone_segment() => describe_lone_segment(&damage),
         Some(_) => describe_damaged(&damage),
     };
@@ -165,7 +168,7 @@ fn describe_lone_segment(damage: &[&Problem]) -> Finding {
 }
 
 fn describe_damaged(damage: &[&Problem]) -> Finding {
-    let summary = prose!("The log is damaged: {}", damage[0].message.as_str());
+    let summary = prose!("The log is damaged: {}", problem(damage[0]));
     // The summary has the first problem, so the evidence repeats it only if there is no other.
     let listed = if damage.len() > 1 {
         &damage[1..]
@@ -179,7 +182,7 @@ fn describe_damaged(damage: &[&Problem]) -> Finding {
 fn events_missing(summary: Prose, problems: &[&Problem]) -> Finding {
     let mut finding = Finding::new(Rule::EventsMissing, Subject::Problems, summary);
     for problem in problems.iter().take(PROBLEMS_LISTED) {
-        finding = finding.because(text::sentence(&problem.message));
+        finding = finding.because(problem_sentence(problem));
     }
     finding
 }

@@ -64,6 +64,10 @@ impl Fold {
         self.app.strings.masker()
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.app.end.is_some()
+    }
+
     pub fn apply(&mut self, event: Event, line: u64) {
         if self.app.start.is_some() && matches!(event, Event::LogStart(_) | Event::AppStart(_)) {
             self.app.unmatched.second_application.get_or_insert(line);

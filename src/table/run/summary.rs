@@ -10,6 +10,7 @@ use crate::ingest::Snapshot;
 use crate::table::core::Rank::*;
 use crate::table::core::{Column, Kind, Table};
 use crate::units::Unit::*;
+use crate::units::Zone;
 
 pub fn table(snapshot: &Arc<Snapshot>) -> Table {
     let mut table = AppContext::builder(snapshot, vec![Summary::of(&snapshot.app)]);
@@ -132,7 +133,7 @@ pub fn table(snapshot: &Arc<Snapshot>) -> Table {
     });
     table.add(Column::text("problems", OnRequest), |app, _| {
         let problems = &app.snapshot.problems;
-        let messages: Vec<_> = problems.iter().map(|it| it.message.as_str()).collect();
+        let messages: Vec<_> = problems.iter().map(|it| it.show(&Zone::UTC)).collect();
         (!messages.is_empty()).then(|| messages.join("\n")).into()
     });
     table.build()

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use crate::cache::Cache;
 use crate::catalog::Listing;
 use crate::ingest::Snapshot;
+use crate::library::Library;
 use crate::model::Application;
 use crate::source::Node;
 use crate::tui::policy::Policy;
@@ -29,8 +30,7 @@ pub struct Scene {
     pub zone: Zone,
     pub now: i64,
     pub cache: Option<Cache>,
-    /// Whether secrets are shown.
-    pub reveal: bool,
+    pub library: Library,
     pub policy: Policy,
     /// Tells a slow view whether its page is still wanted.
     pub ticket: Ticket,
@@ -48,7 +48,7 @@ impl Scene {
             zone: settings.zone.clone(),
             now: (settings.clock)(),
             cache: settings.cache.clone(),
-            reveal: settings.reveal,
+            library: settings.library.clone(),
             policy: settings.policy.clone(),
             ticket: Ticket::default(),
         }

@@ -1,10 +1,11 @@
 //! The line above every page that says when its numbers are not whole.
 
 use super::{Load, State};
-use crate::ingest::{Share, Snapshot};
+use crate::ingest::{ReadProgress, Snapshot};
 use crate::table::Tone;
+use crate::text;
 use crate::tui::theme;
-use crate::{text, units};
+use crate::units::{self, Zone};
 
 const PROGRESS_WIDTH: usize = 16;
 const RETRY_HINT: &str = "(r tries again)";
@@ -39,13 +40,13 @@ impl Banner {
                 Some(Self::new(Tone::Busy, message, ""))
             }
             Load::Done => match &state.scene.snapshot {
-                Some(snapshot) => Self::of_log(snapshot),
+                Some(snapshot) => Self::of_log(snapshot, &state.scene.zone),
                 None => Self::of_directory(state),
             },
         }
     }
 
-    fn reading(share: &Share) -> Self {
+    fn reading(share: &ReadProgress) -> Self {
         let bar = match share.fraction() {
             Some(fraction) => format!(
                 "{:·<PROGRESS_WIDTH$} ",
@@ -58,12 +59,12 @@ impl Banner {
     }
 
     /// Damage matters most, then what the source says of itself, then any other problem.
-    fn of_log(snapshot: &Snapshot) -> Option<Self> {
+    fn of_log(snapshot: &Snapshot, zone: &Zone) -> Option<Self> {
         let problems = &snapshot.problems;
-        if let Some(damage) = problems.iter().find(|problem| problem.is_damage) {
+        if let Some(damage) = snapshot.first_damage() {
             return Some(Self::problem(
                 Tone::Warning,
-                &damage.message,
+                &damage.show(zone),
                 problems.len(),
             ));
         }
@@ -71,7 +72,11 @@ impl Banner {
             return Some(Self::notice(&notice));
         }
         let first = problems.first()?;
-        Some(Self::problem(Tone::Quiet, &first.message, problems.len()))
+        Some(Self::problem(
+            Tone::Quiet,
+            &first.show(zone),
+            problems.len(),
+        ))
     }
 
     fn of_directory(state: &State) -> Option<Self> {

@@ -23,9 +23,9 @@ use super::page::Scene;
 use super::settings::Settings;
 use super::targets;
 use super::ticket::{Claim, Flag, Ticket};
-use crate::catalog::Known;
-use crate::ingest::Share;
+use crate::ingest::ReadProgress;
 use crate::layout::Log;
+use crate::library::Directory;
 use crate::table::{Target, Tone, View};
 
 pub struct State {
@@ -40,7 +40,7 @@ pub struct State {
     /// The source came from the command line, so failing to open it is the program's failure.
     pub is_first_source: bool,
     /// Set once a directory has been walked whole.
-    pub known: Option<Arc<Known>>,
+    pub walked: Option<Arc<Directory>>,
     /// The indexes of the listings whose outcomes have been asked for.
     pub outcomes_asked: FxHashSet<usize>,
     /// The log that is open, or being opened.
@@ -58,7 +58,7 @@ pub struct State {
 /// How the reading of the open log stands.
 pub enum Load {
     Done,
-    Reading(Share),
+    Reading(ReadProgress),
     Cancelled,
     Failed(String),
 }
@@ -89,7 +89,7 @@ impl State {
             claims: Claims::default(),
             source: None,
             is_first_source: false,
-            known: None,
+            walked: None,
             outcomes_asked: FxHashSet::default(),
             log: None,
             load: Load::Done,
@@ -130,7 +130,7 @@ impl State {
 
     /// Whether a source is being looked through for the first time.
     pub fn is_listing(&self) -> bool {
-        self.claims.source.is_some() && self.log.is_none() && self.known.is_none()
+        self.claims.source.is_some() && self.log.is_none() && self.walked.is_none()
     }
 
     /// Whether the screen lacks something that a worker is making.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{navigation, outcomes, sources};
-use crate::ingest::{Share, Snapshot};
+use crate::ingest::{ReadProgress, Snapshot};
 use crate::table::{Target, Tone, View};
 use crate::tui::message::{Answer, ListingChange, PageAnswer, TerminalEffect};
 use crate::tui::state::{Frame, Load, Prompt, Purpose, State};
@@ -17,9 +17,12 @@ pub fn take(state: &mut State, ticket: &Ticket, answer: Answer) {
     match answer {
         Answer::OneLog(log) => sources::open_log(state, *log),
         Answer::Listed(changes) => take_listings(state, changes),
-        Answer::WalkEnded { problems, known } => {
+        Answer::WalkEnded {
+            problems,
+            directory,
+        } => {
             state.scene.directory_problems = problems;
-            state.known = Some(known);
+            state.walked = Some(directory);
         }
         Answer::Outcomes(listings) => outcomes::take(state, listings),
         Answer::Loading(share, snapshot) => take_progress(state, share, snapshot),
@@ -57,7 +60,7 @@ fn take_listings(state: &mut State, changes: Vec<ListingChange>) {
     state.refresh_view(View::Apps);
 }
 
-fn take_progress(state: &mut State, share: Share, snapshot: Option<Arc<Snapshot>>) {
+fn take_progress(state: &mut State, share: ReadProgress, snapshot: Option<Arc<Snapshot>>) {
     state.load = Load::Reading(share);
     // While a log is read again, the whole of the earlier reading is better than a part of this.
     let shown = state.scene.snapshot.as_ref();

@@ -23,7 +23,7 @@ use super::action::Action;
 use super::keys;
 use super::message::{Effect, Message, Source};
 use super::state::State;
-use crate::catalog::Choice;
+use crate::library::Choice;
 use crate::table::{Tone, View};
 
 pub fn update(state: &mut State, message: Message) -> Vec<Effect> {

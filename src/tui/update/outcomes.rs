@@ -20,8 +20,14 @@ pub fn request(state: &mut State) {
     let indexes = listings.iter().map(|listed| listed.index);
     state.outcomes_asked.extend(indexes);
     let ticket = state.claims.outcomes.insert(Claim::default()).ticket();
-    let known = state.known.clone().unwrap_or_default();
-    state.start_work(ticket, Work::Outcomes { listings, known });
+    let directory = state.walked.clone();
+    state.start_work(
+        ticket,
+        Work::Outcomes {
+            listings,
+            directory,
+        },
+    );
 }
 
 pub fn take(state: &mut State, listings: Vec<Listed>) {
@@ -53,7 +59,7 @@ fn next_batch(state: &State) -> Vec<Listed> {
     if state.scene.directory.as_ref().is_some_and(Node::is_remote) {
         // A remote log has to be fetched whole, so that is left to small ones on the screen.
         batch.retain(|listed| (1..BATCH_BYTES).contains(&listed.listing.log.size()));
-    } else if batch.is_empty() && state.known.is_some() {
+    } else if batch.is_empty() && state.walked.is_some() {
         let all = 0..state.scene.listings.len();
         batch.extend(all.filter_map(unread).take(BATCH_LOGS));
     }
@@ -64,7 +70,7 @@ fn next_batch(state: &State) -> Vec<Listed> {
 /// The list of applications, if it is on the screen and this is a time to read logs for it.
 fn idle_list(state: &State) -> Option<&PaneState> {
     let frame = state.stack.last()?;
-    let is_filling = frame.is_building() && state.known.is_none();
+    let is_filling = frame.is_building() && state.walked.is_none();
     if !frame.is(View::Apps) || is_filling || state.claims.outcomes.is_some() {
         return None;
     }

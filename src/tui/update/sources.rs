@@ -1,6 +1,6 @@
 //! Opens and closes sources and logs.
 
-use crate::ingest::Share;
+use crate::ingest::ReadProgress;
 use crate::layout::Log;
 use crate::table::{Target, View};
 use crate::tui::message::{Source, Work};
@@ -33,7 +33,7 @@ pub fn open_log(state: &mut State, log: Log) {
 
 fn load_log(state: &mut State, log: Log) {
     state.log = Some(log.clone());
-    state.load = Load::Reading(Share::default());
+    state.load = Load::Reading(ReadProgress::default());
     let ticket = state.claims.log.insert(Claim::default()).ticket();
     let work = Work::Load {
         log: Box::new(log),

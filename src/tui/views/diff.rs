@@ -1,15 +1,17 @@
 //! Two marked applications, compared.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result};
 
 use super::heading::{Facts, heading};
 use crate::catalog::Listing;
 use crate::diagnose::compare::compare;
-use crate::ingest::{Loader, Options, Snapshot};
+use crate::ingest::Snapshot;
 use crate::table::{Tone, changes};
 use crate::tui::page::{Page, Pane, Scene};
 use crate::tui::theme;
-use crate::units;
+use crate::units::{self, Zone};
 
 /// Of the two listings, the older counts as the run before.
 pub fn page(scene: &Scene, indexes: [usize; 2]) -> Result<Page> {
@@ -22,9 +24,9 @@ pub fn page(scene: &Scene, indexes: [usize; 2]) -> Result<Page> {
 
     let heading = heading([
         identity("Before", &before),
-        first_problem(&before),
+        first_problem(&before, &scene.zone),
         identity("After ", &after),
-        first_problem(&after),
+        first_problem(&after, &scene.zone),
         Facts::default().strong(changes::headline(&comparison)),
     ]);
     let pane = Pane::ready("Changes", changes::table(&comparison, &scene.zone))
@@ -35,13 +37,10 @@ pub fn page(scene: &Scene, indexes: [usize; 2]) -> Result<Page> {
     })
 }
 
-fn load(scene: &Scene, run: &Listing) -> Result<Snapshot> {
-    let options = Options {
-        reveal: scene.reveal,
-        ..Options::default()
-    };
-    let loader = Loader::new(run.log.clone().downloaded()?, options, scene.cache.clone());
-    let snapshot = loader.load(|_| scene.ticket.is_wanted())?;
+fn load(scene: &Scene, run: &Listing) -> Result<Arc<Snapshot>> {
+    let snapshot = scene
+        .library
+        .load(run.log.clone(), |_| scene.ticket.is_wanted())?;
     snapshot.context("reading was cancelled")
 }
 
@@ -53,10 +52,10 @@ fn identity(when: &str, snapshot: &Snapshot) -> Facts {
         .faint(app.duration().map(units::duration))
 }
 
-fn first_problem(snapshot: &Snapshot) -> Facts {
+fn first_problem(snapshot: &Snapshot, zone: &Zone) -> Facts {
     let Some(problem) = snapshot.problems.first() else {
         return Facts::default();
     };
-    let warning = theme::marked(Tone::Warning, &problem.message);
+    let warning = theme::marked(Tone::Warning, &problem.show(zone));
     Facts::default().styled(warning, theme::tone(Tone::Warning))
 }

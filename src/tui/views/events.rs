@@ -150,7 +150,7 @@ pub fn one(scene: &Scene, line: u64) -> Result<Page> {
     let event = snapshot.event(line)?;
     let facts = Facts::default()
         .styled(&event.name, theme::STRONG)
-        .faint(Some(snapshot.show_line(line)))
+        .faint(Some(snapshot.line_position(line).to_string()))
         .faint(event.time.map(|time| scene.zone.labelled(time)));
     let pane = Pane::ready("Event", Document::plain(&text::indent_json(&event.text)));
     Ok(Page {

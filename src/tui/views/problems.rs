@@ -4,26 +4,26 @@ use crate::ingest::Snapshot;
 use crate::table::Tone;
 use crate::text;
 use crate::tui::page::{Document, Page, Pane, Scene};
-use crate::units::plural;
+use crate::units::{Zone, plural};
 
 pub fn page(scene: &Scene) -> Page {
     let mut document = Document::default();
     let add = |tone: Tone, message: &str| document.add_marked(tone, &text::sentence(message));
     match &scene.snapshot {
-        Some(snapshot) => describe_log(snapshot, add),
+        Some(snapshot) => describe_log(snapshot, &scene.zone, add),
         None => describe_directory(&scene.directory_problems, add),
     }
     Page::of(Pane::ready("Problems", document))
 }
 
-fn describe_log(snapshot: &Snapshot, mut add: impl FnMut(Tone, &str)) {
+fn describe_log(snapshot: &Snapshot, zone: &Zone, mut add: impl FnMut(Tone, &str)) {
     for problem in &snapshot.problems {
-        let tone = if problem.is_damage {
+        let tone = if problem.is_damage() {
             Tone::Warning
         } else {
             Tone::Busy
         };
-        add(tone, &problem.message);
+        add(tone, &problem.show(zone));
     }
     if snapshot.problems.is_empty() && snapshot.partial {
         add(Tone::Good, "the log has not been read to its end");

@@ -8,47 +8,44 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::Reply;
-use crate::catalog::{self, Choice, Found, Known, Listing, Opened, Walk};
+use crate::catalog::{Depth, Found, Listing};
+use crate::library::{Choice, Directory, Library, Opened};
 use crate::source::{Meta, Node};
 use crate::threads::lock;
 use crate::tui::message::{Answer, Listed, ListingChange, Source};
-use crate::tui::settings::Settings;
 use crate::tui::ticket::Flag;
 
 const REPORT_EVERY: Duration = Duration::from_millis(50);
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 
-pub fn open(reply: &Reply, source: &Source, following: &Flag, settings: &Settings) -> Result<()> {
+pub fn open(reply: &Reply, source: &Source, following: &Flag, library: &Library) -> Result<()> {
     let Source { root, choice } = source;
-    let cache = settings.cache.as_ref();
-    let opened = if choice.is_empty() {
-        catalog::open(root)?
-    } else {
-        Opened::One(Box::new(catalog::pick(root, choice, cache)?.0))
-    };
-    if let Opened::One(log) = opened {
+    if let Opened::One(log) = library.open(root, choice)? {
         reply.send(Answer::OneLog(log));
         return Ok(());
     }
-    keep_listing(reply, root, Arc::new(Known::of(root, cache)), following)
+    keep_listing(reply, Arc::new(library.directory(root)), following)
 }
 
-fn keep_listing(reply: &Reply, root: &Node, known: Arc<Known>, following: &Flag) -> Result<()> {
+fn keep_listing(reply: &Reply, directory: Arc<Directory>, following: &Flag) -> Result<()> {
     let mut list = List::default();
     let mut told_problems = None;
     while reply.ticket.is_wanted() {
         let began = Instant::now();
-        let problems = list.refresh(reply, root, &known)?;
+        let problems = list.refresh(reply, &directory)?;
         if !reply.ticket.is_wanted() {
             break;
         }
         if told_problems.as_ref() != Some(&problems) {
             told_problems = Some(problems.clone());
-            let known = known.clone();
-            reply.send(Answer::WalkEnded { problems, known });
+            let directory = directory.clone();
+            reply.send(Answer::WalkEnded {
+                problems,
+                directory,
+            });
         }
-        known.store();
-        let Some(poll) = root.poll_interval() else {
+        directory.store();
+        let Some(poll) = directory.root().poll_interval() else {
             break;
         };
         // A large directory is walked less often, so that this takes a tenth of the time at most.
@@ -58,9 +55,9 @@ fn keep_listing(reply: &Reply, root: &Node, known: Arc<Known>, following: &Flag)
     Ok(())
 }
 
-pub fn open_entry(reply: &Reply, directory: &Node, name: &OsStr) -> Result<()> {
+pub fn open_entry(reply: &Reply, directory: &Node, name: &OsStr, library: &Library) -> Result<()> {
     let entry = directory.child(name, Meta::default()).refreshed()?;
-    let log = catalog::pick(&entry, &Choice::default(), None)?.0;
+    let log = library.pick(&entry, &Choice::default())?.log;
     reply.send(Answer::OneLog(Box::new(log)));
     Ok(())
 }
@@ -87,15 +84,10 @@ struct Row {
 
 impl List {
     /// Walks once, tells what has changed, and returns what could not be read.
-    fn refresh(&mut self, reply: &Reply, root: &Node, known: &Known) -> Result<Vec<String>> {
+    fn refresh(&mut self, reply: &Reply, directory: &Directory) -> Result<Vec<String>> {
         self.walks += 1;
-        let walk = Walk {
-            tails: true,
-            known: Some(known),
-            ..Walk::default()
-        };
         let shared = Mutex::new(&mut *self);
-        walk.run(root, |found| {
+        directory.walk(Depth::HeadAndTail, |found| {
             lock(&shared).take(found, reply);
             reply.ticket.is_wanted()
         })?;
@@ -169,13 +161,22 @@ fn looks_the_same(a: &Listing, b: &Listing) -> bool {
         && a.tail == b.tail
 }
 
-pub fn outcomes(reply: &Reply, listings: Vec<Listed>, known: &Known) -> Result<()> {
+pub fn outcomes(
+    reply: &Reply,
+    listings: Vec<Listed>,
+    directory: Option<&Directory>,
+    library: &Library,
+) -> Result<()> {
     let is_wanted = || reply.ticket.is_wanted();
     let mut filled = Vec::new();
     for mut listed in listings.into_iter().take_while(|_| is_wanted()) {
         let listing = Arc::make_mut(&mut listed.listing);
+        let read = match directory {
+            Some(directory) => directory.fill_outcome(listing, is_wanted),
+            None => library.fill_outcome(listing, is_wanted),
+        };
         // A log that cannot be read keeps no outcome, and says why when it is opened.
-        if listing.fill_outcome(known, is_wanted).is_ok() {
+        if read.is_ok() {
             filled.push(listed);
         }
     }

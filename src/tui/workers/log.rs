@@ -6,69 +6,43 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::Reply;
-use crate::ingest::{Loader, Options, Watch};
+use crate::ingest::{Snapshot, Watch};
 use crate::layout::Log;
+use crate::library::Library;
 use crate::tui::message::Answer;
-use crate::tui::settings::Settings;
 use crate::tui::ticket::Flag;
 
 /// A reading that ends sooner than this is not reported: the first one, and those that follow.
 const QUIET_AT_FIRST: Duration = Duration::from_millis(15);
 const QUIET_LATER: Duration = Duration::from_millis(500);
 const REPORT_EVERY: Duration = Duration::from_millis(100);
-/// How often the index of a growing log is written.
-const STORE_EVERY: Duration = Duration::from_secs(30);
 
-pub fn load(reply: &Reply, log: Log, following: &Flag, settings: &Settings) -> Result<()> {
-    let log = refreshed(log.downloaded()?);
-    let poll = log.root.poll_interval();
-    let options = Options {
-        fingerprint: true,
-        reveal: settings.reveal,
-        ..Options::default()
-    };
-    let mut loader = Loader::new(log, options, settings.cache.clone());
-    let mut stored: Option<Instant> = None;
+pub fn load(reply: &Reply, log: Log, following: &Flag, library: &Library) -> Result<()> {
+    let open_log = library.follow(log)?;
+    let mut shown: Option<Arc<Snapshot>> = None;
     let mut failure: Option<Failure> = None;
     while reply.ticket.is_wanted() {
-        let is_first = stored.is_none();
-        let mut progress = Progress::new(is_first);
-        let mut read = loader.follow(|watch| progress.report(reply, watch));
-        // Only a snapshot ends the progress or the error on the screen, even if nothing is new.
-        if matches!(read, Ok(None)) && (progress.has_reported || failure.is_some()) {
-            read = Ok(loader.snapshot());
-        }
-        let goes_on = match read {
+        let mut progress = Progress::new(shown.is_none());
+        let goes_on = match open_log.refresh(|watch| progress.report(reply, watch)) {
+            Ok(None) => false,
             Ok(Some(snapshot)) => {
+                let is_new = !shown.is_some_and(|shown| Arc::ptr_eq(&shown, &snapshot));
+                // Only a snapshot ends the progress or the error on the screen.
+                let must_send = is_new || progress.has_reported || failure.is_some();
                 failure = None;
+                shown = Some(snapshot.clone());
                 let may_grow = snapshot.may_grow();
-                reply.send(Answer::Loaded(Arc::new(snapshot))) && may_grow
+                (!must_send || reply.send(Answer::Loaded(snapshot))) && may_grow
             }
-            Ok(None) => true,
-            Err(error) if is_first => return Err(error),
+            Err(error) if shown.is_none() => return Err(error),
             Err(error) => note_failure(reply, &mut failure, format!("{error:#}")),
         };
-        if !goes_on || stored.is_none_or(|stored| stored.elapsed() > STORE_EVERY) {
-            loader.store();
-            stored = Some(Instant::now());
-        }
-        match poll {
+        match open_log.poll_interval() {
             Some(poll) if goes_on => reply.pause(poll, following),
             _ => break,
         }
     }
     Ok(())
-}
-
-/// The log as it is now. It keeps the faults that it was listed with, unless it has new ones.
-fn refreshed(log: Log) -> Log {
-    let Ok(mut now) = log.refreshed() else {
-        return log;
-    };
-    if now.faults.is_empty() {
-        now.faults = log.faults;
-    }
-    now
 }
 
 /// An error that the latest readings have all ended in.
@@ -129,7 +103,7 @@ impl Progress {
             }
             self.report_due = now + REPORT_EVERY;
             self.has_reported = true;
-            reply.send(Answer::Loading(watch.share(), snapshot));
+            reply.send(Answer::Loading(watch.progress(), snapshot));
         }
         reply.ticket.is_wanted()
     }

@@ -18,6 +18,7 @@ use super::message::{Answer, Message, Work};
 use super::recent;
 use super::settings::Settings;
 use super::ticket::Ticket;
+use crate::library::Library;
 
 pub struct Workers {
     sender: Sender<Message>,
@@ -39,9 +40,9 @@ impl Workers {
             ticket,
             sender: self.sender(),
         };
-        let settings = self.settings.clone();
+        let library = self.settings.library.clone();
         std::thread::spawn(move || {
-            let error = match catch_unwind(AssertUnwindSafe(|| perform(work, &reply, &settings))) {
+            let error = match catch_unwind(AssertUnwindSafe(|| perform(work, &reply, &library))) {
                 Ok(Ok(())) => return,
                 Ok(Err(error)) => format!("{error:#}"),
                 Err(panic) => format!("internal error: {}", panic_message(&*panic)),
@@ -58,12 +59,17 @@ impl Workers {
     }
 }
 
-fn perform(work: Work, reply: &Reply, settings: &Settings) -> Result<()> {
+fn perform(work: Work, reply: &Reply, library: &Library) -> Result<()> {
     match work {
-        Work::Open { source, following } => directory::open(reply, &source, &following, settings),
-        Work::OpenEntry { directory, name } => directory::open_entry(reply, &directory, &name),
-        Work::Outcomes { listings, known } => directory::outcomes(reply, listings, &known),
-        Work::Load { log, following } => log::load(reply, *log, &following, settings),
+        Work::Open { source, following } => directory::open(reply, &source, &following, library),
+        Work::OpenEntry { directory, name } => {
+            directory::open_entry(reply, &directory, &name, library)
+        }
+        Work::Outcomes {
+            listings,
+            directory,
+        } => directory::outcomes(reply, listings, directory.as_deref(), library),
+        Work::Load { log, following } => log::load(reply, *log, &following, library),
         Work::Build(request) => pages::build(reply, *request),
         Work::Save {
             path,

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use super::{Head, Listing, Tail};
+use super::{Depth, Head, Listing, Tail};
 use crate::analysis::Outcome;
 use crate::cache::{Cache, Kind};
 use crate::layout::Log;
@@ -19,8 +19,8 @@ struct Facts {
     /// The log's [`signature`] at the time. The facts hold for as long as it stays the same.
     signature: u64,
     head: Head,
-    /// Whether the tail was looked for. It may still have been out of reach.
-    tail_was_sought: bool,
+    /// How much was looked for. The tail may still have been out of reach.
+    depth: Depth,
     tail: Option<Tail>,
     outcome: Option<Outcome>,
     /// Whether the log has been met since the facts were last stored.
@@ -42,7 +42,7 @@ struct CacheEntry {
 }
 
 #[derive(Default)]
-pub struct Known {
+pub struct ListingCache {
     entry: Option<CacheEntry>,
     state: Mutex<State>,
 }
@@ -68,7 +68,7 @@ fn hash(value: &impl Serialize) -> Option<u64> {
     Some(XxHash3_64::oneshot(&bytes))
 }
 
-impl Known {
+impl ListingCache {
     /// What `cache` holds of the logs under `root`.
     pub fn of(root: &Node, cache: Option<&Cache>) -> Self {
         let (Some(cache), Some(key)) = (cache, root.address()) else {
@@ -86,12 +86,12 @@ impl Known {
     }
 
     /// The listing of a log that has not changed since it was remembered.
-    pub(super) fn recall(&self, log: &Log, with_tail: bool) -> Option<Listing> {
+    pub(super) fn recall(&self, log: &Log, depth: Depth) -> Option<Listing> {
         let signature = signature(log)?;
         let key = key(log)?;
         let mut state = lock(&self.state);
         let facts = state.facts.get_mut(&key)?;
-        if facts.signature != signature || (with_tail && !facts.tail_was_sought) {
+        if facts.signature != signature || facts.depth < depth {
             return None;
         }
         facts.is_seen = true;
@@ -103,14 +103,14 @@ impl Known {
         })
     }
 
-    pub fn remember(&self, listing: &Listing, with_tail: bool) {
+    pub fn remember(&self, listing: &Listing, depth: Depth) {
         let (Some(key), Some(signature)) = (key(&listing.log), signature(&listing.log)) else {
             return;
         };
         let facts = Facts {
             signature,
             head: listing.head.clone(),
-            tail_was_sought: with_tail,
+            depth,
             tail: listing.tail,
             outcome: listing.outcome.clone(),
             is_seen: true,
@@ -118,6 +118,22 @@ impl Known {
         let mut state = lock(&self.state);
         state.facts.insert(key, facts);
         state.has_changed = true;
+    }
+
+    /// Adds the outcome to what a walk has remembered of the log.
+    pub fn remember_outcome(&self, listing: &Listing) {
+        let state = &mut *lock(&self.state);
+        if let Some(key) = key(&listing.log)
+            && let Some(facts) = state.facts.get_mut(&key)
+            && Some(facts.signature) == signature(&listing.log)
+        {
+            facts.outcome.clone_from(&listing.outcome);
+            state.has_changed = true;
+        }
+    }
+
+    pub fn has_several(&self) -> bool {
+        lock(&self.state).facts.len() > 1
     }
 
     /// Writes the facts to the cache. Call it once after each whole walk: logs that the walk did

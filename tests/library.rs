@@ -1,0 +1,69 @@
+//! Each log is loaded once, and of one that grows only what is new is read.
+
+mod common;
+
+use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use common::{HEALTHY, SKEW, Sandbox, asset, library, log_at, text_of};
+use emberlog::catalog::Depth;
+use emberlog::source::Node;
+
+#[test]
+fn a_finished_log_is_loaded_once_until_it_is_replaced() {
+    let sandbox = Sandbox::new();
+    let library = library(None);
+    let path = sandbox.write("log", text_of(HEALTHY));
+    let load = || {
+        library
+            .load(log_at(&path).unwrap(), |_| true)
+            .unwrap()
+            .unwrap()
+    };
+    let first = load();
+    assert!(Arc::ptr_eq(&first, &load()));
+
+    std::fs::copy(asset(SKEW), &path).unwrap();
+    assert_eq!(first.app.name(), Some("daily-revenue"));
+    assert_eq!(load().app.name(), Some("enrich-orders"));
+}
+
+#[test]
+fn the_outcome_of_a_growing_log_costs_only_its_new_lines() {
+    let sandbox = Sandbox::new();
+    let text = text_of(HEALTHY);
+    let path = sandbox.write("logs/app.inprogress", &text);
+    let root = Node::locate(sandbox.path("logs").as_os_str()).unwrap();
+    let directory = library(None).directory(&root);
+    // The question whether a read is still wanted is asked once for each run of lines.
+    let runs_of_lines_read = || {
+        let runs = AtomicUsize::new(0);
+        let mut listing = directory
+            .survey(Depth::Head, |_| {})
+            .unwrap()
+            .logs
+            .remove(0);
+        let count = || runs.fetch_add(1, Ordering::Relaxed) < usize::MAX;
+        directory.fill_outcome(&mut listing, count).unwrap();
+        assert!(listing.outcome.is_some());
+        runs.into_inner()
+    };
+    assert!(runs_of_lines_read() > 10);
+    let mut file = std::fs::OpenOptions::new().append(true).open(path).unwrap();
+    for _ in 0..10 {
+        file.write_all(b"{\"Event\":\"com.example.Tick\"}\n")
+            .unwrap();
+        assert!(runs_of_lines_read() <= 2);
+    }
+}
+
+#[test]
+fn a_cancelled_read_can_be_begun_again() {
+    let library = library(None);
+    let log = || log_at(&asset(HEALTHY)).unwrap();
+    assert!(library.load(log(), |_| false).unwrap().is_none());
+    let snapshot = library.load(log(), |_| true).unwrap().unwrap();
+    assert_eq!(snapshot.problems, []);
+    assert!(snapshot.app.end.is_some());
+}
