@@ -192,15 +192,16 @@ fn files_under(directory: &Path) -> Vec<PathBuf> {
 
 /// The rows and metadata of a Parquet file, and the bytes of any other.
 fn contents(path: &Path) -> String {
-    let mut text = String::from_utf8_lossy(&std::fs::read(path).unwrap()).into_owned();
-    if path
-        .extension()
-        .is_some_and(|extension| extension == "parquet")
-    {
+    let text = String::from_utf8_lossy(&std::fs::read(path).unwrap()).into_owned();
+    #[cfg(feature = "parquet")]
+    if path.extension() == Some("parquet".as_ref()) {
         let file = std::fs::File::open(path).unwrap();
-        for row in parquet::file::reader::SerializedFileReader::new(file).unwrap() {
-            text.push_str(&row.unwrap().to_string());
-        }
+        let rows = parquet::file::reader::SerializedFileReader::new(file).unwrap();
+        let rows: String = rows
+            .into_iter()
+            .map(|row| row.unwrap().to_string())
+            .collect();
+        return text + &rows;
     }
     text
 }
@@ -226,7 +227,8 @@ fn no_command_shows_or_stores_a_secret() {
     write_log(&sandbox);
     for command in Cli::command().get_subcommands() {
         let name = command.get_name();
-        if NOT_MASKING.contains(&name) {
+        let is_left_out = name == "export" && !cfg!(feature = "parquet");
+        if NOT_MASKING.contains(&name) || is_left_out {
             continue;
         }
         let mut can_reveal = NOTHING_TO_REVEAL.contains(&name);
