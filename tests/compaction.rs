@@ -48,18 +48,22 @@ fn lines(events: impl IntoIterator<Item = Value>) -> String {
 /// Three lines: a job, its stage and its task all start, and all have the same id.
 fn job(id: i32, execution: Option<&str>) -> String {
     let stage = json!({"Stage ID": id, "Stage Name": "count", "Number of Tasks": 1});
-    let task = json!({"Task ID": id, "Index": 0, "Attempt": 0, "Launch Time": 5, "Executor ID": "1", "Host": "h",
-        "Locality": "ANY", "Speculative": false, "Getting Result Time": 0, "Finish Time": 0, "Failed": false});
+    let task = json!({"Task ID": id, "Index": 0, "Attempt": 0, "Launch Time": 5,
+        "Executor ID": "1", "Host": "h", "Locality": "ANY", "Speculative": false,
+        "Getting Result Time": 0, "Finish Time": 0, "Failed": false});
     let properties = json!({"spark.sql.execution.id": execution});
     lines([
-        json!({"Event": "SparkListenerJobStart", "Job ID": id, "Stage Infos": [stage], "Properties": properties}),
+        json!({"Event": "SparkListenerJobStart", "Job ID": id, "Stage Infos": [stage],
+            "Properties": properties}),
         json!({"Event": "SparkListenerStageSubmitted", "Stage Info": stage}),
-        json!({"Event": "SparkListenerTaskStart", "Stage ID": id, "Stage Attempt ID": 0, "Task Info": task}),
+        json!({"Event": "SparkListenerTaskStart", "Stage ID": id, "Stage Attempt ID": 0,
+            "Task Info": task}),
     ])
 }
 
 fn finished_job(id: i32, execution: Option<&str>) -> String {
-    let end = json!({"Event": "SparkListenerJobEnd", "Job ID": id, "Job Result": {"Result": "JobSucceeded"}});
+    let end = json!({"Event": "SparkListenerJobEnd", "Job ID": id,
+        "Job Result": {"Result": "JobSucceeded"}});
     job(id, execution) + &lines([end])
 }
 
@@ -83,15 +87,14 @@ fn finished_work_goes_unless_its_execution_is_live() {
     let log = rolling(directory.path(), "a", &[first.clone(), second.clone()]);
 
     let found = preview(&log, &["--spark-version=3.5.10"]);
-    let expected = json!({"compacts": true, "inputs": ["events_1_a", "events_2_a"], "output": "events_2_a.compact",
+    let expected = json!({"compacts": true, "inputs": ["events_1_a", "events_2_a"],
+        "output": "events_2_a.compact",
         "events_kept": 6, "events_dropped": 8, "score": 1.0, "saved_bytes": first.len(),
         "lost_job_ids": [0], "lost_sql_execution_ids": [7],
         "lost_progress": [{"query": "clicks", "events": 2, "first_batch": 3, "last_batch": 4}]});
-    expected
-        .as_object()
-        .unwrap()
-        .iter()
-        .for_each(|(key, value)| assert_eq!(&found[key], value, "{key}"));
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(&found[key], value, "{key}");
+    }
     assert_eq!(
         preview(directory.path(), &["--spark-version=3.5.10"]),
         json!([found])

@@ -1,4 +1,5 @@
-//! `emberlog retention`, and the plan behind it. `tests/live/test_retention.py` holds both against Spark itself.
+//! `emberlog retention`, and the plan behind it. `tests/live/test_retention.py` holds both against
+//! Spark itself.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -8,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, UNIX_EPOCH};
 
 use assert_cmd::Command;
-use emberlog::retention::{self, Mode, Place, Plan, Servers, Settings, Verdict, keys};
+use emberlog::retention::{self, LogDirectory, Mode, Plan, Servers, Settings, Verdict, keys};
 use emberlog::spark_conf::Conf;
 use emberlog::units::{DAY, HOUR, MINUTE, Zone};
 use serde_json::{Value, json};
@@ -101,8 +102,9 @@ impl Logs {
     /// `app-1` is a day old, and so on.
     fn aged(days: &[i64]) -> Self {
         let logs = Self::new();
-        days.iter()
-            .for_each(|days| logs.finished(&format!("app-{days}"), days * DAY));
+        for days in days {
+            logs.finished(&format!("app-{days}"), days * DAY);
+        }
         logs
     }
 
@@ -137,8 +139,8 @@ impl Logs {
     }
 
     fn scan(&self, settings: &Settings) -> Plan {
-        let place = Place::named(self.path().as_ref()).unwrap();
-        retention::scan(&[place], settings, NOW, &|_| true)
+        let directory = LogDirectory::named(self.path().as_ref()).unwrap();
+        retention::scan(&[directory], settings, NOW, &|_| true)
             .unwrap()
             .unwrap()
     }
@@ -179,6 +181,33 @@ fn a_log_exactly_as_old_as_the_cutoff_survives_unless_it_has_no_id() {
     assert!(reason(&plan, "junk").starts_with("as having no application id"));
     assert_eq!(reason(&plan, "app-1"), "expires in 6d 0h");
     assert!(note(&plan, "cleaner-off").is_some());
+}
+
+/// The example in `src/retention/cleaner/count.rs`.
+#[test]
+fn a_doubt_about_one_attempt_puts_the_next_application_at_risk() {
+    let logs = Logs::new();
+    let attempt = |number, age| start("app-1", Some(number)) + &end(age);
+    logs.file("app-1_1", attempt("1", 6 * HOUR), 6 * HOUR);
+    logs.unfinished("app-2", 5 * HOUR);
+    logs.finished("app-3", 4 * HOUR);
+    let second = attempt("2", 3 * HOUR);
+    logs.file("eventlog_v2_app-1_2/events_1_app-1_2", second, 3 * HOUR);
+    logs.file("eventlog_v2_app-1_2/appstatus_app-1_2", "", 3 * HOUR);
+    logs.finished("app-4", 2 * HOUR);
+    logs.finished("app-5", HOUR);
+
+    let plan = logs.plan(&RUNNING_4, &["--max-num=3"]);
+    assert_eq!(with(&plan, "delete"), "app-1_1 app-3 eventlog_v2_app-1_2");
+    assert_eq!(with(&plan, "keep"), "app-2.inprogress app-4 app-5");
+
+    // With both kinds of status file, the server goes by whichever it lists first.
+    let open_status = "eventlog_v2_app-1_2/appstatus_app-1_2.inprogress";
+    logs.file(open_status, "", 3 * HOUR);
+    let plan = logs.plan(&RUNNING_4, &["--max-num=3"]);
+    assert_eq!(with(&plan, "delete"), "app-1_1 app-3");
+    assert_eq!(with(&plan, "at-risk"), "eventlog_v2_app-1_2 app-4");
+    assert_eq!(with(&plan, "keep"), "app-2.inprogress app-5");
 }
 
 #[test]
@@ -338,7 +367,8 @@ fn of_two_copies_of_an_attempt_either_may_go() {
 
 #[test]
 fn driver_logs_expire_and_count() {
-    let (logs, drivers) = (Logs::aged(&[2, 1]), Logs::new());
+    let logs = Logs::aged(&[2, 1]);
+    let drivers = Logs::new();
     for (name, age) in [("old", 9 * DAY), ("due", 7 * DAY + HOUR), ("new", HOUR)] {
         drivers.file(name, "INFO", age);
     }
@@ -365,17 +395,16 @@ fn driver_logs_expire_and_count() {
 
 #[test]
 fn a_directory_that_is_not_scanned_is_only_at_risk() {
-    let (logs, conf) = (
-        Logs::aged(&[9]),
-        format!("--conf={}=s3a://.*,file:/.*", keys::UNSCANNED),
-    );
+    let logs = Logs::aged(&[9]);
+    let conf = format!("--conf={}=s3a://.*,file:/.*", keys::UNSCANNED);
     assert_eq!(with(&logs.plan(&RUNNING_4, &[&conf]), "at-risk"), "app-9");
     assert_eq!(with(&logs.plan(&RUNNING_3, &[&conf]), "delete"), "app-9");
 }
 
 #[test]
 fn each_layer_of_settings_overrides_the_last() {
-    let (logs, home) = (Logs::aged(&[3]), Logs::new());
+    let logs = Logs::aged(&[3]);
+    let home = Logs::new();
     let max_age = |command: &mut Command| {
         let plan = parsed(command.env("SPARK_HOME", home.path()));
         assert_eq!(name(&plan["logs"][0]), "app-3");
@@ -422,7 +451,8 @@ fn each_layer_of_settings_overrides_the_last() {
 
 #[test]
 fn properties_are_read_however_they_were_saved() {
-    let (logs, home) = (Logs::aged(&[3, 1]), Logs::new());
+    let logs = Logs::aged(&[3, 1]);
+    let home = Logs::new();
     let text = format!("{}.seconds:2\\\n  d\n# é\n", keys::MAX_AGE);
     let utf16: Vec<_> = format!("\u{feff}{text}")
         .encode_utf16()
@@ -581,7 +611,8 @@ fn health_fails_the_run_only_when_asked_and_met() {
             .status
             .code()
     };
-    let (healthy, behind) = (Logs::aged(&[8, 6, 5, 4, 3, 2, 1, 0]), Logs::aged(&[9, 1]));
+    let healthy = Logs::aged(&[8, 6, 5, 4, 3, 2, 1, 0]);
+    let behind = Logs::aged(&[9, 1]);
     assert_eq!(status(&healthy, &["--fail-on=backlog,headroom"]), Some(0));
     assert_eq!(
         [
@@ -660,7 +691,9 @@ fn odd_names_stay_text_and_odd_files_are_not_opened() {
 #[test]
 fn only_logs_that_matter_are_read() {
     let logs = Logs::new();
-    (0..400).for_each(|hours| logs.finished(&format!("app-{hours}"), hours * HOUR / 4));
+    for hours in 0..400 {
+        logs.finished(&format!("app-{hours}"), hours * HOUR / 4);
+    }
     let read = |plan: &Plan| {
         plan.inventory
             .entries
@@ -673,16 +706,18 @@ fn only_logs_that_matter_are_read() {
     assert_eq!(read(&plan), 16, "only the sample of end times");
     let fewer = running.with(keys::MAX_NUM, "390", "edited").unwrap();
     assert!(!Plan::new(&plan.inventory, &fewer, NOW).is_settled());
-    let refined = retention::refine(&plan.inventory, &fewer, NOW, &|_| true).unwrap();
+    let refined = retention::refine(&plan.inventory, &fewer, NOW, &|_| true)
+        .unwrap()
+        .unwrap();
     assert!(refined.is_settled() && read(&refined) <= 26);
     assert_eq!(refined.rows_of(Verdict::Delete), 0..10);
     assert_eq!(
         refined.inventory.node(refined.entry(0)).unwrap().name(),
         "app-399"
     );
-    let place = Place::named(logs.path().as_ref()).unwrap();
+    let directory = LogDirectory::named(logs.path().as_ref()).unwrap();
     assert!(
-        retention::scan(&[place], &running, NOW, &|_| false)
+        retention::scan(&[directory], &running, NOW, &|_| false)
             .unwrap()
             .is_none()
     );
@@ -713,12 +748,11 @@ fn random_logs(dice: &mut fastrand::Rng) -> Logs {
     let logs = Logs::new();
     for app in 0..dice.usize(1..25) {
         for attempt in 1..=dice.u8(1..4) {
-            let (id, attempt, age) = (
-                format!("app-{app}"),
-                attempt.to_string(),
-                dice.i64(0..20) * DAY / 2,
-            );
-            let (head, name) = (start(&id, Some(&attempt)), format!("{id}_{attempt}"));
+            let id = format!("app-{app}");
+            let attempt = attempt.to_string();
+            let age = dice.i64(0..20) * DAY / 2;
+            let head = start(&id, Some(&attempt));
+            let name = format!("{id}_{attempt}");
             match dice.u8(0..8) {
                 0 => logs.file(format!("{name}.inprogress"), head, age),
                 1 => logs.file(name, head, age),
@@ -780,7 +814,9 @@ fn the_plan_for_all_servers_agrees_with_each_and_with_reading_everything() {
 
 #[test]
 fn a_mangled_listing_never_panics() {
-    let (mut dice, settings, mut planned) = (fastrand::Rng::with_seed(1), settings(None), 0);
+    let mut dice = fastrand::Rng::with_seed(1);
+    let settings = settings(None);
+    let mut planned = 0;
     for _ in 0..2000 {
         let mut bytes = LISTING.as_bytes().to_vec();
         for _ in 0..3 {
@@ -803,18 +839,19 @@ fn a_mangled_listing_never_panics() {
 
 #[test]
 fn a_churning_directory_never_stops_the_scan() {
-    let (logs, stop) = (Logs::new(), AtomicBool::new(false));
-    (0..100).for_each(|number| logs.finished(&format!("app-still-{number}"), 9 * DAY));
+    let logs = Logs::new();
+    let stop = AtomicBool::new(false);
+    for number in 0..100 {
+        logs.finished(&format!("app-still-{number}"), 9 * DAY);
+    }
     let churn = || {
         for number in (0..40)
             .cycle()
             .take_while(|_| !stop.load(Ordering::Relaxed))
         {
             let path = |name: String| logs.path().join(name);
-            let (id, earlier) = (
-                format!("app-{number}"),
-                format!("app-{}", (number + 20) % 40),
-            );
+            let id = format!("app-{number}");
+            let earlier = format!("app-{}", (number + 20) % 40);
             logs.unfinished(&id, 9 * DAY);
             fs::rename(path(format!("{id}.inprogress")), path(id.clone())).unwrap();
             logs.file(format!("eventlog_v2_{id}r/appstatus_{id}r"), "", 9 * DAY);
@@ -858,9 +895,10 @@ fn a_churning_directory_never_stops_the_scan() {
 #[test]
 #[ignore = "a benchmark"]
 fn bench_replanning() {
-    let place = Place::named(&std::env::var_os("EMBERLOG_BENCH_DIR").unwrap()).unwrap();
-    let (all, now) = (settings(None), 1_800_000_000_000);
-    let inventory = retention::scan(&[place], &all, now, &|_| true)
+    let directory = LogDirectory::named(&std::env::var_os("EMBERLOG_BENCH_DIR").unwrap()).unwrap();
+    let all = settings(None);
+    let now = 1_800_000_000_000;
+    let inventory = retention::scan(&[directory], &all, now, &|_| true)
         .unwrap()
         .unwrap()
         .inventory;
@@ -873,10 +911,9 @@ fn bench_replanning() {
     ] {
         let time = |work: &dyn Fn()| {
             let once = |_| {
-                Some(std::time::Instant::now())
-                    .inspect(|_| work())
-                    .unwrap()
-                    .elapsed()
+                let began = std::time::Instant::now();
+                work();
+                began.elapsed()
             };
             let mut times = [(); 5].map(once);
             times.sort();
@@ -900,7 +937,8 @@ fn bench_replanning() {
             ))
         });
         println!(
-            "{key}={value}: plan and table {planning:.0?}; health, notes, histogram and owners {figures:.0?}"
+            "{key}={value}: plan and table {planning:.0?}; \
+             health, notes, histogram and owners {figures:.0?}"
         );
     }
 }

@@ -328,13 +328,12 @@ fn without_colour_or_unicode_nothing_is_lost() {
 
 #[test]
 fn a_table_is_saved_but_never_over_a_file_unasked_or_among_the_logs() {
-    let (sandbox, elsewhere) = (Sandbox::new(), Sandbox::new());
+    let sandbox = Sandbox::new();
+    let elsewhere = Sandbox::new();
     sandbox.write("a", text_of(BAD_RECORD));
     sandbox.write("b", text_of(SKEW));
-    let (mut screen, target) = (
-        Screen::open(sandbox.work.path()),
-        elsewhere.write("jobs.json", "mine"),
-    );
+    let mut screen = Screen::open(sandbox.work.path());
+    let target = elsewhere.write("jobs.json", "mine");
     let save = |screen: &mut Screen, path: &Path| {
         screen
             .press("s ctrl-u")
@@ -385,6 +384,8 @@ fn retention_is_planned_again_as_a_setting_is_typed() {
         refused.contains("takes a whole number") && refused.contains("maxNum off"),
         "{refused}"
     );
+    let refused = screen.press("m =1; space =2 enter").text();
+    assert!(refused.contains("✖ it takes a whole number"), "{refused}");
     assert!(screen.press("m =2 enter").text().contains("at-risk"));
     assert!(
         screen
@@ -398,7 +399,8 @@ fn retention_is_planned_again_as_a_setting_is_typed() {
 
 #[test]
 fn segments_preview_a_compaction() {
-    let (sandbox, text) = (Sandbox::new(), text_of(HEALTHY));
+    let sandbox = Sandbox::new();
+    let text = text_of(HEALTHY);
     let lines: Vec<_> = text.split_inclusive(|byte| *byte == b'\n').collect();
     let (most, last) = lines.split_at(lines.len() - 1);
     for (name, lines) in [
@@ -450,7 +452,8 @@ fn the_picker_lists_a_folder() {
 
 #[test]
 fn the_raw_log_scrolls_past_its_window() {
-    let (sandbox, mut writer) = (Sandbox::new(), Writer::with(1, json!({})));
+    let sandbox = Sandbox::new();
+    let mut writer = Writer::with(1, json!({}));
     writer.job(vec![vec![Task::lasting(5); 1_500]], None);
     let mut screen =
         Screen::open(&sandbox.write("log", encode::file("zstd", &writer.end(), 100_000)));
@@ -471,9 +474,12 @@ fn the_raw_log_scrolls_past_its_window() {
 
 #[test]
 fn a_growing_log_is_followed_across_a_roll_and_its_end() {
-    let (sandbox, mut writer) = (Sandbox::new(), Writer::with(1, json!({})));
+    let sandbox = Sandbox::new();
+    let mut writer = Writer::with(1, json!({}));
     let mut run_jobs = |segment: usize, jobs| {
-        (0..jobs).for_each(|_| writer.job(vec![vec![Task::lasting(5)]], None));
+        for _ in 0..jobs {
+            writer.job(vec![vec![Task::lasting(5)]], None);
+        }
         let path = sandbox.path(&format!("eventlog_v2_a/events_{segment}_a.zstd"));
         std::fs::File::options()
             .append(true)
@@ -501,7 +507,8 @@ fn a_growing_log_is_followed_across_a_roll_and_its_end() {
 
 #[test]
 fn a_followed_file_that_shrinks_or_vanishes_gives_a_message() {
-    let (sandbox, text) = (Sandbox::new(), text_of(DRIVER_KILLED));
+    let sandbox = Sandbox::new();
+    let text = text_of(DRIVER_KILLED);
     let path = sandbox.write("a.inprogress", &text);
     let mut screen = Screen::open(&path);
     screen.size.0 = 200;
@@ -542,7 +549,8 @@ fn random_keys_and_sizes_never_panic() {
         .collect();
     names.extend("enter enter enter enter j j j ] ] 1 2 3 4 5 6 7 8 8 a 日 \" ~".split(' '));
     for seed in 0..4 {
-        let (mut screen, mut random) = (Screen::demo(None), fastrand::Rng::with_seed(seed));
+        let mut screen = Screen::demo(None);
+        let mut random = fastrand::Rng::with_seed(seed);
         screen.press(&"j ".repeat(seed as usize * 2)).press("enter");
         for step in 0..1_500 {
             match random.u8(0..40) {
@@ -573,7 +581,8 @@ fn random_keys_and_sizes_never_panic() {
             }
             // Half the keys come before the last one's work is done.
             if random.bool() {
-                let (text, flat) = (screen.text(), screen.app.screen(200, 50));
+                let text = screen.text();
+                let flat = screen.app.screen(200, 50);
                 let whole: String = flat.content.iter().map(|cell| cell.symbol()).collect();
                 assert!(
                     !whole.contains("nternal error"),

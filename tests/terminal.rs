@@ -54,13 +54,11 @@ impl Session {
     fn new(arguments: &[&str]) -> Self {
         let sandbox = Sandbox::new();
         let (child, master) = start(arguments, &sandbox);
-        let (output, mut reader) = (
-            Arc::new(Mutex::new((
-                vt100::Parser::new(24.try_into().unwrap(), 80.try_into().unwrap(), 0),
-                Vec::new(),
-            ))),
-            master.try_clone_reader().unwrap(),
-        );
+        let output = Arc::new(Mutex::new((
+            vt100::Parser::new(24.try_into().unwrap(), 80.try_into().unwrap(), 0),
+            Vec::new(),
+        )));
+        let mut reader = master.try_clone_reader().unwrap();
         let shared = output.clone();
         std::thread::spawn(move || {
             let mut bytes = [0; 4096];
@@ -202,7 +200,8 @@ fn cat_spells_out_control_sequences_only_on_a_terminal() {
 
 #[test]
 fn cat_follows_across_a_roll_a_compaction_and_the_end() {
-    let (sandbox, text) = (Sandbox::new(), text_of(EXECUTOR_LOST));
+    let sandbox = Sandbox::new();
+    let text = text_of(EXECUTOR_LOST);
     let lines: Vec<_> = text.split_inclusive(|byte| *byte == b'\n').collect();
     let segments: Vec<_> = lines
         .chunks(lines.len().div_ceil(3))

@@ -1,42 +1,30 @@
 //! What the History Server's cleaner and compactor will do. Nothing here writes to a log directory.
 //!
-//! [`scan`] or [`read_listing`] gives an [`Inventory`]. [`Plan::new`] is a pure function of that, the [`Settings`]
-//! and a time, and is cheap enough to call at every change of a setting.
+//! [`scan`] or [`read_listing`] gives an [`Inventory`]. [`Plan::new`] is a pure function of that,
+//! the [`Settings`] and a time, and is cheap enough to call at every change of a setting.
+//!
+//! Each module uses only those that are declared before it.
 
-mod age;
-pub mod compaction;
-mod contents;
-mod count;
-mod entry;
-mod fate;
-mod health;
-mod inventory;
-mod kin;
-mod listing;
-mod naming;
-mod notes;
-mod place;
-mod plan;
-mod reading;
-mod reason;
-mod rolling;
-mod scan;
-mod server;
+mod version;
+
+mod servers;
+
 mod settings;
-mod totals;
-mod users;
 
-pub use entry::{Application, Contents, Entry, Shape};
-pub use fate::{Rule, Verdict};
-pub use health::Health;
-pub use inventory::Inventory;
-pub use listing::read_listing;
-pub use notes::Note;
-pub use place::{Place, places};
-pub use plan::Plan;
-pub use reading::refine;
-pub use rolling::Flaw;
-pub use scan::{Watch, scan};
-pub use server::{Mode, Servers, Version};
+mod inventory;
+
+mod cleaner;
+pub mod compaction;
+
+mod explain;
+
+pub use cleaner::{Plan, Rule, Verdict, refine, scan};
+pub use explain::{AgeBucket, Amount, Health, Histogram, Note, Totals};
+pub use inventory::log_directories as places;
+pub use inventory::{
+    Application, Contents, Entry, Flaw, Inventory, LogDirectory, ScanProgress, Shape,
+    log_directories, read_listing,
+};
+pub use servers::{Mode, Servers};
 pub use settings::{InvalidSetting, Settings, Shown, keys};
-pub use totals::{AgeBucket, Amount, Histogram, Totals};
+pub use version::Version;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result, anyhow};
 
 use super::ticket::Ticket;
-use crate::retention::{self, Inventory, Mode, Place, Plan, Servers, Settings, compaction};
+use crate::retention::{self, Inventory, LogDirectory, Mode, Plan, Servers, Settings, compaction};
 use crate::source::Node;
 use crate::spark_conf::{Conf, Origin};
 use crate::threads::lock;
@@ -72,9 +72,9 @@ impl Policy {
         let mut listed = lock(&self.inventory);
         let plan = match listed.clone() {
             Some(inventory) if self.is_draft => Some(Plan::new(&inventory, &settings, now)),
-            Some(inventory) => retention::refine(&inventory, &settings, now, &watch),
+            Some(inventory) => retention::refine(&inventory, &settings, now, &watch)?,
             None => {
-                let directories = [Place::of(directory.clone())?];
+                let directories = [LogDirectory::of(directory.clone())?];
                 let plan = retention::scan(&directories, &settings, now, &watch)?;
                 *listed = plan.as_ref().map(|plan| plan.inventory.clone());
                 plan
@@ -106,8 +106,7 @@ fn parse_servers(words: &str) -> Result<Servers> {
     const FORMS: &str = "type running, restarted, any, or a release from 3.3 to 4.3";
     let mut servers = Servers::default();
     for word in words.split_whitespace() {
-        let modes = [Mode::Running, Mode::Restarted];
-        if let Some(mode) = modes.into_iter().find(|mode| mode.name() == word) {
+        if let Some(mode) = Mode::ALL.into_iter().find(|mode| mode.name() == word) {
             servers.mode = Some(mode);
         } else if word != "any" {
             servers.version = Some(word.parse().ok().context(FORMS)?);

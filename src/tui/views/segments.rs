@@ -49,7 +49,7 @@ impl LazyPreview {
 fn compaction_panes(scene: &Scene, log: &Log) -> Vec<Pane> {
     let no_preview = |why: String| vec![Pane::ready("Compaction", Document::plain(&why))];
     let settings = match scene.policy.compaction() {
-        Ok(settings) if settings.max_files < i32::MAX as usize => settings,
+        Ok(settings) if settings.is_on() => settings,
         Ok(_) => return no_preview(hints::compaction_is_off()),
         Err(error) => return no_preview(format!("{error:#}")),
     };

@@ -4,26 +4,27 @@ use std::ffi::{OsStr, OsString};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Settings, keys};
 use crate::layout::names::ROLLING_DIRECTORY;
+use crate::retention::settings::{Settings, keys};
 use crate::source::Node;
 
 /// A directory that the server cleans.
 #[derive(Clone)]
-pub struct Place {
+pub struct LogDirectory {
     pub node: Node,
     /// Whether the server was given it with a URI scheme, which changes what it counts.
     pub has_scheme: bool,
 }
 
-impl Place {
+impl LogDirectory {
     /// A directory that a person has named. It counts as having a URI scheme.
     pub fn named(source: &OsStr) -> Result<Self> {
         let lower = source.to_string_lossy().to_lowercase();
         ensure!(
             !lower.starts_with("http://") && !lower.starts_with("https://"),
-            "retention needs the log directory itself, because a History Server or web address gives no sizes and \
-             times of files; name the directory, or give a saved listing of it with --listing"
+            "retention needs the log directory itself, because a History Server or web address \
+             gives no sizes and times of files; name the directory, or give a saved listing of it \
+             with --listing"
         );
         ensure!(
             source != "-",
@@ -43,32 +44,36 @@ impl Place {
             has_scheme: true,
         })
     }
+
+    fn configured(path: &str) -> Result<Self> {
+        let mut directory = Self::named(path.as_ref())
+            .context("the log directory in the settings is out of reach")?;
+        directory.has_scheme = has_scheme(path);
+        Ok(directory)
+    }
 }
 
-pub(super) fn has_scheme(directory: &str) -> bool {
-    directory
-        .split_once(':')
-        .is_some_and(|(scheme, _)| scheme.len() > 1 && !scheme.contains('/'))
+/// A single letter before the colon is a Windows drive.
+pub(super) fn has_scheme(path: &str) -> bool {
+    match path.split_once(':') {
+        Some((scheme, _)) => scheme.len() > 1 && !scheme.contains('/'),
+        None => false,
+    }
 }
 
 /// The directories that were named, or else those of the settings.
-pub fn places(named: &[OsString], settings: &Settings) -> Result<Vec<Place>> {
+pub fn log_directories(named: &[OsString], settings: &Settings) -> Result<Vec<LogDirectory>> {
     if !named.is_empty() {
-        return named.iter().map(|source| Place::named(source)).collect();
+        return named.iter().map(|it| LogDirectory::named(it)).collect();
     }
-    let configured = settings.conf.log_directories();
+    let paths = settings.conf.log_directories();
     ensure!(
-        !configured.is_empty(),
+        !paths.is_empty(),
         "name a directory, or give settings that have {}",
         keys::LOG_DIRECTORY
     );
-    let place = |directory: &String| {
-        let place = Place::named(directory.as_ref())
-            .context("the log directory in the settings is out of reach")?;
-        Ok(Place {
-            has_scheme: has_scheme(directory),
-            ..place
-        })
-    };
-    configured.iter().map(place).collect()
+    paths
+        .iter()
+        .map(|it| LogDirectory::configured(it))
+        .collect()
 }

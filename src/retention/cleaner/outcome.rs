@@ -1,6 +1,6 @@
-//! What each modelled server does with an entry.
+//! What a server does with an entry, and what that comes to over all servers.
 
-use super::server::MODELS;
+use crate::retention::servers::PerServer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
@@ -30,6 +30,7 @@ impl Verdict {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
     Age,
+    /// It is old, and the server found no application id in it.
     NoId,
     Count,
 }
@@ -44,46 +45,50 @@ impl Rule {
     }
 }
 
-/// What one server does.
+/// What one server does with one entry.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Step {
+pub enum Outcome {
     #[default]
-    Spared,
+    Kept,
     Deleted(Rule),
-    Perhaps(Doubt),
+    MayBeDeleted(Doubt),
 }
+
+/// What each server does with one entry.
+pub type PerServerResult = PerServer<Outcome>;
 
 /// Why the directory alone does not settle what a server does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Doubt {
-    /// The count pass at start-up sees only the logs that have been parsed by then, and those are the newest.
-    Race,
-    Twin,
-    /// Its time is known only to the minute.
-    Minute,
+pub enum Doubt {
+    /// The count pass at start-up sees only the logs that have been parsed by then, and those are
+    /// the newest.
+    StartupRace,
+    /// Several files hold the attempt, and the server knows it by the one that it parsed last.
+    SeveralCopies,
+    /// Its mtime is known only to the minute, and that is the minute of the cutoff.
+    CoarseMtime,
+    /// The server does not scan its directory, and so knows of it only if someone has opened it.
     Unscanned,
     /// The count pass may or may not get this far, because of other doubts.
-    Reach,
-    /// It, or what the server knows of it, is out of sight.
+    ReachOfCount,
+    /// emberlog cannot see the log, or cannot tell what the server knows of it.
     Unseen,
     /// A driver log is timed from the cleaner's first run after its last write.
-    DriverClock,
+    DriverLogClock,
 }
 
-/// A step for each of [`super::server::Model::ALL`]. Those that the plan does not speak for stay `Spared`.
-pub(super) type Fate = [Step; MODELS];
-
-impl Step {
+impl Outcome {
     pub fn is_deleted(self) -> bool {
         matches!(self, Self::Deleted(_))
     }
 
+    /// The pass that takes the entry, or may.
     pub fn rule(self) -> Option<Rule> {
         match self {
             Self::Deleted(rule) => Some(rule),
-            Self::Perhaps(Doubt::Race | Doubt::Reach) => Some(Rule::Count),
-            Self::Perhaps(Doubt::Minute | Doubt::DriverClock) => Some(Rule::Age),
-            _ => None,
+            Self::MayBeDeleted(Doubt::StartupRace | Doubt::ReachOfCount) => Some(Rule::Count),
+            Self::MayBeDeleted(Doubt::CoarseMtime | Doubt::DriverLogClock) => Some(Rule::Age),
+            Self::MayBeDeleted(_) | Self::Kept => None,
         }
     }
 }

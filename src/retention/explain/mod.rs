@@ -1,0 +1,13 @@
+//! What a plan comes to for a person: totals, the directory's health, a reason for each verdict,
+//! and notes on the whole.
+
+mod health;
+mod histogram;
+mod notes;
+mod reason;
+mod totals;
+
+pub use health::Health;
+pub use histogram::{AgeBucket, Histogram};
+pub use notes::Note;
+pub use totals::{Amount, Totals};
