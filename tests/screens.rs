@@ -564,7 +564,9 @@ fn random_keys_and_sizes_never_panic() {
                         (random.u16(1..30), random.u16(1..50)),
                     ][random.usize(0..6)]
                 }
-                3 => drop(screen.press("esc : =st ↓ enter")),
+                3 => {
+                    screen.press("esc : =st ↓ enter");
+                }
                 4 | 5 => {
                     let kind = [
                         MouseEventKind::Down(MouseButton::Left),
@@ -577,7 +579,9 @@ fn random_keys_and_sizes_never_panic() {
                         modifiers: KeyModifiers::NONE,
                     }));
                 }
-                _ => screen.app.handle(key(names[random.usize(0..names.len())])),
+                _ => {
+                    screen.app.handle(key(names[random.usize(0..names.len())]));
+                }
             }
             // Half the keys come before the last one's work is done.
             if random.bool() {

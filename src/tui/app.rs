@@ -27,8 +27,6 @@ pub struct App {
     state: State,
     workers: Workers,
     messages: Receiver<Message>,
-    /// What is waiting for [`run`], which has the terminal.
-    terminal_effects: Vec<TerminalEffect>,
 }
 
 impl App {
@@ -39,38 +37,40 @@ impl App {
             workers: Workers::new(sender, settings.clone()),
             state: State::new(settings),
             messages,
-            terminal_effects: Vec::new(),
         };
         let source = source.map(|(root, choice)| Source { root, choice });
         app.handle(Message::Start(source));
         app
     }
 
-    /// Updates the state for one message, and starts the work that follows from it.
-    pub fn handle(&mut self, message: Message) {
+    /// Updates the state for one message, and starts the work that follows from it. Returns what
+    /// only the terminal can do.
+    pub fn handle(&mut self, message: Message) -> Vec<TerminalEffect> {
+        let mut for_terminal = Vec::new();
         for effect in update::update(&mut self.state, message) {
             match effect {
                 Effect::Work(ticket, work) => self.workers.start(ticket, work),
                 Effect::Remember(source) => self.workers.remember(&source),
-                Effect::Terminal(effect) => self.terminal_effects.push(effect),
+                Effect::Terminal(effect) => for_terminal.push(effect),
             }
         }
+        for_terminal
     }
 
-    /// Handles messages until nothing on the screen waits for one, or the time is up.
-    pub fn settle(&mut self, within: Duration) {
+    /// Handles messages until nothing on the screen waits for one, the terminal has something to
+    /// do, or the time is up.
+    pub fn settle(&mut self, within: Duration) -> Vec<TerminalEffect> {
         let deadline = Instant::now() + within;
+        let mut for_terminal = Vec::new();
         while let Some(time_left) = deadline.checked_duration_since(Instant::now()) {
-            let wait = if self.state.is_waiting() {
-                time_left
-            } else {
-                Duration::ZERO
-            };
-            let Some(message) = self.next_message(wait) else {
+            let may_wait = self.state.is_waiting() && for_terminal.is_empty();
+            let wait = if may_wait { time_left } else { Duration::ZERO };
+            let Ok(message) = self.messages.recv_timeout(wait) else {
                 break;
             };
-            self.handle(message);
+            for_terminal.extend(self.handle(message));
         }
+        for_terminal
     }
 
     /// Lays the state out for a window of this size, and draws it.
@@ -80,15 +80,6 @@ impl App {
         let mut buffer = Buffer::empty(window);
         draw::draw(&self.state, &mut buffer);
         buffer
-    }
-
-    /// Waits that long at most, and not at all while the terminal has something to do.
-    fn next_message(&self, wait: Duration) -> Option<Message> {
-        if self.terminal_effects.is_empty() {
-            self.messages.recv_timeout(wait).ok()
-        } else {
-            self.messages.try_recv().ok()
-        }
     }
 
     fn problems_of_open_log(&self) -> Vec<Problem> {
@@ -103,9 +94,10 @@ impl App {
 pub fn run(settings: Settings, source: Option<(Node, Choice)>) -> Result<Vec<Problem>> {
     let mut app = App::new(settings, source);
     let mut terminal = Terminal::open(app.workers.sender())?;
+    let mut effects = Vec::new();
     loop {
-        app.settle(PATIENCE);
-        for effect in std::mem::take(&mut app.terminal_effects) {
+        effects.extend(app.settle(PATIENCE));
+        for effect in std::mem::take(&mut effects) {
             match effect {
                 TerminalEffect::Quit => return Ok(app.problems_of_open_log()),
                 TerminalEffect::Fail(error) => bail!(error),
@@ -114,13 +106,18 @@ pub fn run(settings: Settings, source: Option<(Node, Choice)>) -> Result<Vec<Pro
                 TerminalEffect::Redraw => terminal.clear()?,
                 TerminalEffect::Locate(source) => {
                     let located = terminal.locate(&source)?;
-                    app.handle(Message::Located(source, located));
+                    effects.extend(app.handle(Message::Located(source, located)));
                 }
             }
         }
         let size = terminal.size()?;
         terminal.show(app.screen(size.width, size.height))?;
-        let message = app.next_message(TICK);
-        app.handle(message.unwrap_or(Message::Tick));
+        let wait = if effects.is_empty() {
+            TICK
+        } else {
+            Duration::ZERO
+        };
+        let message = app.messages.recv_timeout(wait).unwrap_or(Message::Tick);
+        effects.extend(app.handle(message));
     }
 }
