@@ -26,8 +26,8 @@ fn everything(snapshot: anyhow::Result<Arc<Snapshot>>) -> String {
             format!(
                 "{}{}{}{lines:?}",
                 numbers(&snapshot),
-                csv(&table::summary::table(&snapshot)),
-                csv(&table::segments::table(&snapshot))
+                csv(&table::TableName::Summary.of(&snapshot)),
+                csv(&table::TableName::Segments.of(&snapshot))
             )
         },
     )

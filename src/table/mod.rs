@@ -17,7 +17,6 @@ pub use self::core::{
 pub use diagnosis::{changes, findings};
 pub use directory::{apps, compaction, retention};
 pub use registry::TableName;
-pub use run::{segments, summary};
 // The registry gives the plain tables of a run. These modules have the others, such as a plan.
 pub use run::{
     executors, jobs, plan, slots, stage_detail, stages, storage, streams, task_detail, timeline,
