@@ -12,11 +12,11 @@ pub mod demo;
 pub mod diagnose;
 pub mod event;
 #[cfg(feature = "parquet")]
-pub mod export;
+mod export;
 #[cfg(not(all(feature = "cloud", feature = "hdfs", feature = "parquet")))]
 mod features;
 mod fetch;
-pub mod guard;
+mod guard;
 pub mod ingest;
 pub mod layout;
 pub mod library;
