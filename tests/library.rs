@@ -11,28 +11,36 @@ use emberlog::catalog::Depth;
 use emberlog::source::Node;
 
 #[test]
-fn a_finished_log_is_loaded_once_until_it_is_replaced() {
-    let sandbox = Sandbox::new();
+fn a_finished_log_is_loaded_once() {
     let library = library(None);
-    let path = sandbox.write("log", text_of(HEALTHY));
     let load = || {
         library
-            .load(log_at(&path).unwrap(), |_| true)
+            .load(log_at(&asset(HEALTHY)).unwrap(), |_| true)
             .unwrap()
             .unwrap()
     };
-    let first = load();
-    assert!(Arc::ptr_eq(&first, &load()));
+    assert!(Arc::ptr_eq(&load(), &load()));
+}
 
-    std::fs::copy(asset(SKEW), &path).unwrap();
-    assert_eq!(first.app.name(), Some("daily-revenue"));
-    assert_eq!(load().app.name(), Some("enrich-orders"));
+#[test]
+fn a_log_that_is_replaced_is_loaded_again() {
+    let sandbox = Sandbox::new();
+    let library = library(None);
+    for (log, name) in [(HEALTHY, "daily-revenue"), (SKEW, "enrich-orders")] {
+        let path = sandbox.write("log", text_of(log));
+        let snapshot = library
+            .load(log_at(&path).unwrap(), |_| true)
+            .unwrap()
+            .unwrap();
+        assert_eq!(snapshot.app.name(), Some(name));
+    }
 }
 
 #[test]
 fn the_outcome_of_a_growing_log_costs_only_its_new_lines() {
     let sandbox = Sandbox::new();
-    let text = text_of(HEALTHY);
+    const TICK: &[u8] = b"{\"Event\":\"com.example.Tick\"}\n";
+    let text = [text_of(HEALTHY), TICK.repeat(100_000)].concat();
     let path = sandbox.write("logs/app.inprogress", &text);
     let root = Node::locate(sandbox.path("logs").as_os_str()).unwrap();
     let directory = library(None).directory(&root);
@@ -52,8 +60,7 @@ fn the_outcome_of_a_growing_log_costs_only_its_new_lines() {
     assert!(runs_of_lines_read() > 10);
     let mut file = std::fs::OpenOptions::new().append(true).open(path).unwrap();
     for _ in 0..10 {
-        file.write_all(b"{\"Event\":\"com.example.Tick\"}\n")
-            .unwrap();
+        file.write_all(TICK).unwrap();
         assert!(runs_of_lines_read() <= 2);
     }
 }

@@ -27,9 +27,12 @@ pub struct PhaseTotal {
 /// The longest first.
 pub fn phase_totals(stream: &Stream) -> Vec<PhaseTotal> {
     let mut phases = Vec::new();
-    for (index, (_, name)) in PHASES.into_iter().enumerate() {
+    for (index, phase) in PHASES.into_iter().enumerate() {
         let millis = totals::sum(stream.batches.iter().map(|batch| batch.phases[index]));
-        phases.push(PhaseTotal { name, millis });
+        phases.push(PhaseTotal {
+            name: phase.column_name,
+            millis,
+        });
     }
     phases.sort_by_key(|phase| Reverse(phase.millis));
     phases

@@ -2,8 +2,7 @@
 
 use super::cores;
 use super::occupancy::Occupancy;
-use super::period::Period;
-use crate::model::Application;
+use crate::model::{Application, Period};
 
 /// It does not borrow the application, so a chart can keep it and ask again at each width.
 pub struct CoreHistory {
@@ -18,7 +17,7 @@ impl CoreHistory {
         Self {
             busy: cores::busy(app),
             held: cores::held(app),
-            period: Period::so_far(app, app.started().unwrap_or(0), None),
+            period: app.period(app.started().unwrap_or(0), None),
         }
     }
 

@@ -7,9 +7,8 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashMap;
 
 use super::occupancy::Occupancy;
-use super::period::Period;
 use crate::event::{Metric, StageKey};
-use crate::model::{Application, Stage, Task};
+use crate::model::{Application, Period, Stage, Task};
 
 /// The tasks that were running.
 pub fn busy(app: &Application) -> Occupancy {
@@ -22,7 +21,7 @@ pub fn busy(app: &Application) -> Occupancy {
 /// The tasks that the executors could have run at once.
 pub fn held(app: &Application) -> Occupancy {
     Occupancy::weighted(app.executors.iter().map(|executor| {
-        let life = Period::so_far(app, executor.added, executor.removed);
+        let life = app.period(executor.added, executor.removed);
         (life, executor.slots)
     }))
 }

@@ -6,14 +6,14 @@ use rustc_hash::FxHashMap;
 
 use super::pattern::pattern;
 use crate::event::FailureKind;
-use crate::model::{Application, Executor, FailureId, Task};
+use crate::model::{Application, Executor, FailureId, Task, TaskRow};
 
 /// Tasks that ended of like errors.
 pub struct FailureGroup {
     /// The error of the first task.
     pub failure: FailureId,
     /// In the order in which the tasks ended. Never empty.
-    pub rows: Vec<u32>,
+    pub rows: Vec<TaskRow>,
 }
 
 /// Equal for errors that belong in one group.

@@ -1,17 +1,18 @@
 //! Finds things in an application that it keeps no index of.
 
-use crate::model::{Application, Job, Status, Task};
+use crate::model::{Application, ExecutorIndex, Job, StageIndex, Status, Task};
 
 pub fn task(app: &Application, id: i64) -> Option<Task<'_>> {
     app.all_tasks().find(|task| task.id() == id)
 }
 
-/// The index of the life of an executor in which it ran the task. An id can come back after its
-/// executor was removed.
-pub fn executor_that_ran(app: &Application, task: Task) -> Option<u32> {
-    let mut lives = app.executors.iter();
-    let index = lives.rposition(|life| life.id == task.executor() && life.added <= task.ended())?;
-    Some(index as u32)
+/// The life of an executor in which it ran the task. An id can come back after its executor was
+/// removed.
+pub fn executor_that_ran(app: &Application, task: Task) -> Option<ExecutorIndex> {
+    let mut lives = app.indexed_executors();
+    let (index, _) =
+        lives.rfind(|(_, life)| life.id == task.executor() && life.added <= task.ended())?;
+    Some(index)
 }
 
 pub fn running_jobs(app: &Application) -> impl Iterator<Item = &Job> {
@@ -19,8 +20,8 @@ pub fn running_jobs(app: &Application) -> impl Iterator<Item = &Job> {
     jobs.filter(|job| job.status == Status::Running)
 }
 
-/// The indexes of the stage attempts that have run, by id and attempt.
-pub fn stages_that_ran(app: &Application) -> impl Iterator<Item = u32> {
-    let has_run = |index: &u32| app.stages[*index as usize].has_run();
+/// The stage attempts that have run, by id and attempt.
+pub fn stages_that_ran(app: &Application) -> impl Iterator<Item = StageIndex> {
+    let has_run = |index: &StageIndex| app.stages[*index].has_run();
     app.stages_in_order().filter(has_run)
 }

@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::occupancy::FairShares;
 use super::pattern::pattern;
-use super::period::Period;
 use super::plan::{self, OperatorCounts};
 use super::totals;
 use crate::event::Metrics;
-use crate::model::{Application, Execution, Job, Stage};
+use crate::model::{Application, Execution, Job, Period, Stage};
 
 /// Work is matched in this many rounds, each with a looser key than the last.
 const ROUNDS: usize = 3;
@@ -52,7 +51,7 @@ impl Work<'_> {
 
     fn during(mut self, app: &Application, start: Option<i64>, end: Option<i64>) -> Self {
         if let Some(start) = start {
-            self.periods.push(Period::so_far(app, start, end));
+            self.periods.push(app.period(start, end));
         }
         self
     }

@@ -1,6 +1,6 @@
 //! How much was going on at each moment, for any period in logarithmic time.
 
-use super::period::Period;
+use crate::model::Period;
 
 /// A level that changes over time, such as the tasks running or the cores held.
 #[derive(Clone, Default)]

@@ -3,10 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::cores::CoreUse;
-use super::period::Period;
 use super::quantiles::lower_median;
 use crate::event::Metric;
-use crate::model::{Application, Measure, Stage, Status, Sym, Task};
+use crate::model::{Application, Measure, Period, Stage, Status, Sym, Task};
 use crate::units::{MIB, SECOND};
 
 /// A slow task takes this many times as long as the median task, and this much longer.

@@ -7,7 +7,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 
 use crate::event::{Metric, StageKey};
-use crate::model::{Application, Measure, Sym, Task};
+use crate::model::{Application, Measure, Sym, Task, TaskRow};
 use crate::text::natural_order;
 use crate::units::NANOS_PER_MILLI;
 
@@ -55,7 +55,7 @@ pub struct Slot {
     /// Counts from 0 within the executor.
     pub number: usize,
     /// In the order of their launch.
-    pub rows: Vec<u32>,
+    pub rows: Vec<TaskRow>,
 }
 
 impl Slot {

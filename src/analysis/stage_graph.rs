@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::model::{Application, Job, Stage};
+use crate::model::{Application, Job, Stage, StageIndex};
 
 /// The indexes of every attempt of a job's stages. Empty for a job that is not in the log.
-pub fn attempts_of_job(app: &Application, job_id: i32) -> Vec<u32> {
+pub fn attempts_of_job(app: &Application, job_id: i32) -> Vec<StageIndex> {
     let Some(job) = app.job(job_id) else {
         return Vec::new();
     };
@@ -15,8 +15,7 @@ pub fn attempts_of_job(app: &Application, job_id: i32) -> Vec<u32> {
 
 /// A stage's attempts, the earliest first.
 fn attempts(app: &Application, stage_id: i32) -> impl DoubleEndedIterator<Item = &Stage> {
-    app.attempts(stage_id)
-        .map(|index| &*app.stages[index as usize])
+    app.attempts(stage_id).map(|index| &*app.stages[index])
 }
 
 /// Whether the stage counts towards this job. A stage that several list ran for the first.

@@ -49,8 +49,8 @@ impl Mode {
 pub fn jobs_by_batch(app: &Application, stream: &Stream) -> FxHashMap<i64, Vec<i32>> {
     let mut jobs = FxHashMap::<i64, Vec<i32>>::default();
     for job in app.jobs.iter().filter(|job| stream.ran(job)) {
-        if let Some((_, batch)) = job.batch {
-            jobs.entry(batch).or_default().push(job.id);
+        if let Some(batch) = job.batch {
+            jobs.entry(batch.number).or_default().push(job.id);
         }
     }
     jobs

@@ -1,9 +1,8 @@
 //! Time cut into the equal parts that a timeline shows, and what a core was doing in each.
 
-use super::period::Period;
 use super::slots::{self, Slot};
 use crate::event::StageKey;
-use crate::model::{Application, Status, Task};
+use crate::model::{Application, Period, Status, Task, TaskRow};
 
 /// A part may cover thousands of tasks; this many are looked at for a failure.
 const TASKS_PER_PART: usize = 32;
@@ -50,7 +49,7 @@ pub enum Activity {
 /// short tasks show each phase in proportion.
 pub fn activity(app: &Application, slot: &Slot, part: Part) -> Activity {
     let launched_by = |time: f64| {
-        let is_launched = |row: &u32| app.task(*row).launched() as f64 <= time;
+        let is_launched = |row: &TaskRow| app.task(*row).launched() as f64 <= time;
         &slot.rows[..slot.rows.partition_point(is_launched)]
     };
     let lasts_until = |task: &Task, time: f64| task.ended() as f64 >= time;

@@ -24,7 +24,7 @@ fn of_stages<'a>(stages: impl Iterator<Item = &'a Stage>) -> Metrics {
 pub fn of_query(app: &Application, query: &Execution) -> Metrics {
     let stage_ids: BTreeSet<i32> = query.stage_ids.iter().copied().collect();
     let attempts = stage_ids.into_iter().flat_map(|id| app.attempts(id));
-    let stages = attempts.map(|index| &*app.stages[index as usize]);
+    let stages = attempts.map(|index| &*app.stages[index]);
     of_stages(stages.filter(|stage| {
         let owner = app.execution_of(stage);
         owner.is_some_and(|owner| owner.id == query.id)
@@ -80,5 +80,5 @@ impl Summary {
 
 /// Whether the log has an earlier attempt of the stage.
 fn is_retry(app: &Application, stage: &Stage) -> bool {
-    app.attempts(stage.id).next() != app.stage_place(stage.key())
+    app.attempts(stage.id).next() != app.stage_index(stage.key())
 }

@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result};
 
 use super::Context;
 use crate::report::{Format, Part, Report};
-use crate::table::{Filter, Sort, Table};
+use crate::table::{Filter, RowIndex, Sort, Table};
 
 const STDOUT_BUFFER_BYTES: usize = 256 << 10;
 
@@ -66,7 +66,12 @@ impl Selection {
     }
 
     /// The rows to print, in order. Those `already_printed` count towards the limit.
-    fn rows(&self, table: &Table, filter: &Filter, already_printed: usize) -> Result<Vec<u32>> {
+    fn rows(
+        &self,
+        table: &Table,
+        filter: &Filter,
+        already_printed: usize,
+    ) -> Result<Vec<RowIndex>> {
         let sorts = self.sort.iter().map(|sort| Sort::parse(table, sort));
         let sorts = sorts.collect::<Result<Vec<_>>>().context("--sort")?;
         let mut rows = table.select(filter, &sorts);
@@ -80,7 +85,7 @@ impl Selection {
         &self,
         context: &'a Context,
         table: &'a Table,
-        rows: &'a [u32],
+        rows: &'a [RowIndex],
     ) -> Result<Report<'a>> {
         let columns = match self.columns.as_slice() {
             [] => None,

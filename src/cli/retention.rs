@@ -17,6 +17,7 @@ use crate::report::retention::{PlanReport, level};
 use crate::retention::{self, Health, Mode, Plan, Servers, Settings, Verdict, keys};
 use crate::spark_conf::Origin;
 use crate::table;
+use crate::table::RowIndex;
 use crate::threads::lock;
 use crate::units::{self, Unit, count};
 
@@ -131,7 +132,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     })
 }
 
-fn write_paths_to_delete(plan: &Plan, rows: &[u32], out: &mut dyn Write) -> io::Result<()> {
+fn write_paths_to_delete(plan: &Plan, rows: &[RowIndex], out: &mut dyn Write) -> io::Result<()> {
     for &row in rows {
         if plan.verdict(row) == Verdict::Delete {
             out.write_all(&plan.inventory.raw_path(plan.entry(row)))?;

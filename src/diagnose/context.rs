@@ -11,9 +11,9 @@ use crate::analysis::cores::CoreUse;
 use crate::analysis::hosts::{self, SlowHost};
 use crate::analysis::outliers::{self, Outlier};
 use crate::analysis::streams::Mode;
-use crate::analysis::{Occupancy, Period, outcome};
+use crate::analysis::{Occupancy, outcome};
 use crate::ingest::Snapshot;
-use crate::model::{Application, Job, Stage, Status, Task};
+use crate::model::{Application, Job, Period, Stage, Status, Task};
 use crate::text;
 use crate::units::SECOND;
 

@@ -127,7 +127,7 @@ impl<'a> Errors<'a> {
     }
 
     pub fn class(&self, failure: FailureId) -> Class {
-        self.classes[failure.0 as usize]
+        self.classes[failure.position()]
     }
 
     pub fn affected_by(&self, class: Class) -> &Affected<'a> {
@@ -139,8 +139,8 @@ impl<'a> Errors<'a> {
 fn last_times_seen(app: &Application) -> Vec<Option<i64>> {
     let mut times = vec![None; app.failures.len()];
     let mut see = |failure: Option<FailureId>, time: Option<i64>| {
-        if let Some(FailureId(index)) = failure {
-            let last = &mut times[index as usize];
+        if let Some(failure) = failure {
+            let last = &mut times[failure.position()];
             *last = time.max(*last);
         }
     };

@@ -4,10 +4,9 @@ use std::cmp::Reverse;
 
 use super::prose::{Prose, plural, prose};
 use super::rule::Rule;
-use crate::analysis::plan::OperatorId;
 use crate::analysis::totals;
-use crate::event::StageKey;
-use crate::model::{Application, FailureId, Job, Stage, Task};
+use crate::event::{OperatorId, StageKey};
+use crate::model::{Application, ExecutorIndex, FailureId, Job, Stage, Task};
 
 /// How many further occurrences a merged finding names in its evidence.
 const OTHERS_NAMED: usize = 5;
@@ -30,7 +29,7 @@ pub enum Subject {
         id: i64,
     },
     /// By its index in [`Application::executors`].
-    Executor(u32),
+    Executor(ExecutorIndex),
     Operator {
         query: i64,
         id: OperatorId,
@@ -214,7 +213,6 @@ impl Finding {
         if let Subject::Operator { query, .. } | Subject::Query(query) = self.subject {
             return Some(format!("query {query}"));
         }
-        let (stage, _) = self.location.stage?;
-        Some(format!("stage {stage}"))
+        Some(format!("stage {}", self.location.stage?.id))
     }
 }

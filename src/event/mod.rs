@@ -30,7 +30,7 @@ pub use mask::{Masked, Masker, Words};
 pub use members::Members;
 pub use metric::{Metric, Metrics, PEAK_NAMES, Peaks};
 pub use parse::Parser;
-pub use plan::{CODE_BLOCK, MetricKind, Operator, Plan, PlanMetric};
+pub use plan::{CODE_BLOCK, MetricKind, Operator, OperatorId, Plan, PlanMetric};
 pub use raw::{Lines, NumberedLine, Raw, RawLine};
 pub use reason::{EndReason, FailureKind};
 pub use references::{BatchReference, References, TaskReference};
@@ -38,7 +38,7 @@ pub use scheduler::*;
 pub use sql::*;
 pub use streaming::*;
 pub use task::{TaskEnd, TaskInfo};
-pub use updates::Updates;
+pub use updates::{MetricUpdate, Updates};
 
 #[derive(Debug, PartialEq)]
 pub enum Event {
@@ -140,6 +140,6 @@ fn absurd_in_task(task: &TaskInfo, least_attempt: i32) -> Option<Quantity> {
     if times.into_iter().any(is_absurd_time) {
         return Some(Quantity::Time);
     }
-    let is_negative = task.id < 0 || task.stage.0 < 0 || task.stage.1 < least_attempt;
+    let is_negative = task.id < 0 || task.stage.id < 0 || task.stage.attempt < least_attempt;
     is_negative.then_some(Quantity::Id)
 }

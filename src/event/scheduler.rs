@@ -1,14 +1,24 @@
 //! Events about jobs and stages.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::json::or_default;
 use super::reason::Exception;
 use super::{LoggedAccumulator, Properties, Raw, StorageLevel};
 use crate::limits::JSON_OBJECTS;
 
-/// A stage's id and attempt.
-pub type StageKey = (i32, i32);
+/// One attempt of a stage, by Spark's own numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct StageKey {
+    pub id: i32,
+    pub attempt: i32,
+}
+
+impl StageKey {
+    pub fn new(id: i32, attempt: i32) -> Self {
+        Self { id, attempt }
+    }
+}
 
 /// Before SPARK-42967, the stage attempt of a task that starts after its stage was cancelled. The
 /// task's end has the real one.
@@ -124,7 +134,7 @@ pub struct StageInfo {
 
 impl StageInfo {
     pub fn key(&self) -> StageKey {
-        (self.id, self.attempt)
+        StageKey::new(self.id, self.attempt)
     }
 }
 

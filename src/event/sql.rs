@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::json::{self, or_default};
 use super::plan::{FlatPlan, LoggedMetric, Plan, Tree};
-use super::{BadLine, Masked, Masker, Members, Raw, RawLine, bounds};
+use super::{BadLine, Masked, Masker, Members, MetricUpdate, Raw, RawLine, bounds};
 
 fn flattened<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Plan<Raw>, D::Error> {
     let tree = Option::<Tree>::deserialize(deserializer)?;
@@ -51,8 +51,7 @@ pub struct SqlEnd {
 #[serde(rename_all = "camelCase")]
 pub struct DriverUpdates {
     pub execution_id: i64,
-    /// Accumulator ids and values.
-    pub accum_updates: Vec<(i64, i64)>,
+    pub accum_updates: Vec<MetricUpdate>,
 }
 
 /// The parts of a plan that are too large to keep, read again from the line that has them.

@@ -1,5 +1,15 @@
 //! One task's share of each SQL metric.
 
+use serde::{Deserialize, Serialize};
+
+/// What a task or the driver adds to a metric. Spark logs the driver's as `[id, value]`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MetricUpdate {
+    /// That of the metric's accumulator.
+    pub id: i64,
+    pub value: i64,
+}
+
 /// Packed as postcard packs pairs of `i64`: the step from the last accumulator id, then the value,
 /// each as a zigzag varint. Ids mostly count up by one, so a pair takes two or three bytes.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,14 +45,14 @@ impl Updates {
         &self.packed
     }
 
-    /// The accumulator ids and values in bytes that came from [`Updates::packed`].
-    pub fn unpack(mut packed: &[u8]) -> impl Iterator<Item = (i64, i64)> {
+    /// The updates in bytes that came from [`Updates::packed`].
+    pub fn unpack(mut packed: &[u8]) -> impl Iterator<Item = MetricUpdate> {
         let mut id = 0i64;
         std::iter::from_fn(move || {
             let ((step, value), rest) = postcard::take_from_bytes::<(i64, i64)>(packed).ok()?;
             id = id.wrapping_add(step);
             packed = rest;
-            Some((id, value))
+            Some(MetricUpdate { id, value })
         })
     }
 }

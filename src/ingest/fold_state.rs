@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Progress;
 use crate::event::{BadLine, Event, Lines, Masked, Masker, Parser, Raw};
-use crate::model::Fold;
+use crate::model::{Fold, Period};
 
 /// Bad lines are described up to this many a file, and only counted after that.
 const DESCRIBED_BAD_LINES: usize = 3;
@@ -58,8 +58,8 @@ pub struct SkippedLine {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FileTally {
     pub events: u64,
-    /// The times of its earliest and latest event.
-    pub span: Option<(i64, i64)>,
+    /// From its earliest event to its latest.
+    pub span: Option<Period>,
     pub bad_lines: u64,
     pub first_bad_lines: Vec<SkippedLine>,
     /// Databricks' number for the segment.
@@ -70,9 +70,7 @@ impl FileTally {
     fn count_event(&mut self, event: &Event) {
         self.events += 1;
         if let Some(time) = event.time() {
-            let (first, last) = self.span.get_or_insert((time, time));
-            *first = time.min(*first);
-            *last = time.max(*last);
+            self.span = Some(Period::covering(self.span, time));
         }
         if let Event::Rollover(rollover) = event {
             self.rollover = self.rollover.or(rollover.number);

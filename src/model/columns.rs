@@ -1,33 +1,44 @@
 //! An append-only table of integers, packed by column.
 //!
-//! Rows are sealed in groups. Within a group each column stores its distance from its least value, in as few bytes as
-//! the largest needs, so a column that is constant takes none. Sealed groups are shared between clones.
+//! Rows are sealed in groups. Within a group each column stores the distance from its least value,
+//! in as few bytes as the largest distance needs. So 1000, 1002 and 1200 take a byte each, and a
+//! column that is constant takes none. Clones share the sealed groups.
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 const GROUP_ROWS: usize = 512;
-/// A value is read as eight bytes and masked, so the last one needs room after it.
+/// A value is read and written as eight bytes, so the last one needs room after it.
 const PADDING: usize = 8;
 
+/// How one column of a group is packed.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-struct Column {
+struct Packing {
     least: i64,
+    /// Where its values begin in [`Group::packed`].
     offset: u32,
+    /// Bytes for each value.
     width: u8,
+}
+
+impl Packing {
+    fn position_of(self, row_in_group: usize) -> usize {
+        self.offset as usize + row_in_group * usize::from(self.width)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
 struct Group {
-    columns: Vec<Column>,
+    columns: Vec<Packing>,
     #[serde(with = "serde_bytes")]
     packed: Vec<u8>,
     #[serde(with = "serde_bytes")]
     blobs: Vec<u8>,
 }
 
-/// `N` integers and a few bytes for each row. The last column is the table's own.
+/// `N` integers and a blob of a few bytes for each row. The last integer is the table's own: it
+/// says where the row's blob ends.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Columns<const N: usize> {
     sealed: Vec<Arc<Group>>,
@@ -55,44 +66,18 @@ impl<const N: usize> Columns<N> {
 
     fn seal(&mut self) {
         let (rows, _) = self.open.as_chunks::<N>();
-        let mut differs = [0; N];
-        for row in rows {
-            for column in 0..N {
-                differs[column] |= row[column] ^ rows[0][column];
-            }
-        }
-        let mut size = 0;
-        let describe = |column: usize| {
-            let (least, most) = match differs[column] {
-                0 => (rows[0][column], rows[0][column]),
-                _ => rows
-                    .iter()
-                    .fold((i64::MAX, i64::MIN), |(least, most), row| {
-                        (least.min(row[column]), most.max(row[column]))
-                    }),
-            };
-            let width = (u64::BITS - most.abs_diff(least).leading_zeros()).div_ceil(8) as usize;
-            size += width * GROUP_ROWS;
-            Column {
-                least,
-                offset: (size - width * GROUP_ROWS) as u32,
-                width: width as u8,
-            }
-        };
-        let columns: Vec<Column> = (0..N).map(describe).collect();
+        let columns = choose_packings(rows);
+        let size = columns[N - 1].position_of(GROUP_ROWS);
         let mut packed = vec![0; size + PADDING];
-        for (index, column) in columns
-            .iter()
-            .enumerate()
-            .filter(|(_, column)| column.width > 0)
-        {
-            // Each write spills zeros over the next value's place, before that is written.
-            for (row, at) in rows
-                .iter()
-                .zip((column.offset as usize..).step_by(column.width.into()))
-            {
-                packed[at..at + 8]
-                    .copy_from_slice(&row[index].wrapping_sub(column.least).to_le_bytes());
+        for (column, packing) in columns.iter().enumerate() {
+            if packing.width == 0 {
+                continue;
+            }
+            // Each write spills zeros over the next value, before that is written.
+            for (index, row) in rows.iter().enumerate() {
+                let at = packing.position_of(index);
+                let distance = row[column].wrapping_sub(packing.least);
+                packed[at..at + 8].copy_from_slice(&distance.to_le_bytes());
             }
         }
         self.sealed.push(Arc::new(Group {
@@ -106,33 +91,62 @@ impl<const N: usize> Columns<N> {
 
     #[inline]
     pub fn get(&self, row: usize, column: usize) -> i64 {
+        let row_in_group = row % GROUP_ROWS;
         let Some(group) = self.sealed.get(row / GROUP_ROWS) else {
-            return self.open[row % GROUP_ROWS * N + column];
+            return self.open[row_in_group * N + column];
         };
-        let Column {
-            least,
-            offset,
-            width,
-        } = group.columns[column];
-        let at = offset as usize + row % GROUP_ROWS * usize::from(width);
-        let word = group.packed[at..]
-            .first_chunk()
-            .map_or(0, |word| u64::from_le_bytes(*word));
-        least.wrapping_add((word & u64::MAX.unbounded_shr(64 - 8 * u32::from(width))) as i64)
+        let packing = group.columns[column];
+        let bytes = group.packed[packing.position_of(row_in_group)..].first_chunk();
+        let word = bytes.map_or(0, |bytes| u64::from_le_bytes(*bytes));
+        let mask = u64::MAX.unbounded_shr(64 - 8 * u32::from(packing.width));
+        packing.least.wrapping_add((word & mask) as i64)
     }
 
     pub fn blob(&self, row: usize) -> &[u8] {
-        let blobs = self
-            .sealed
-            .get(row / GROUP_ROWS)
-            .map_or(&self.open_blobs, |group| &group.blobs);
+        let blobs = match self.sealed.get(row / GROUP_ROWS) {
+            Some(group) => &group.blobs,
+            None => &self.open_blobs,
+        };
         let start = if row.is_multiple_of(GROUP_ROWS) {
             0
         } else {
             self.get(row - 1, Self::BLOB_END)
         };
-        &blobs[start as usize..self.get(row, Self::BLOB_END) as usize]
+        let end = self.get(row, Self::BLOB_END);
+        &blobs[start as usize..end as usize]
     }
+}
+
+fn choose_packings<const N: usize>(rows: &[[i64; N]]) -> Vec<Packing> {
+    // Most columns are constant. One pass in the order of memory finds them.
+    let first = &rows[0];
+    let mut changed_bits = [0; N];
+    for row in rows {
+        for column in 0..N {
+            changed_bits[column] |= row[column] ^ first[column];
+        }
+    }
+    let mut packings = Vec::with_capacity(N);
+    let mut offset = 0;
+    for column in 0..N {
+        let mut least = first[column];
+        let mut most = first[column];
+        if changed_bits[column] != 0 {
+            for row in rows {
+                least = least.min(row[column]);
+                most = most.max(row[column]);
+            }
+        }
+        let bits = u64::BITS - most.abs_diff(least).leading_zeros();
+        let packing = Packing {
+            least,
+            offset,
+            width: bits.div_ceil(8) as u8,
+        };
+        offset = packing.position_of(rows.len()) as u32;
+        packings.push(packing);
+    }
+    packings
 }
 
 #[cfg(test)]
@@ -141,25 +155,17 @@ mod tests {
 
     #[test]
     fn values_of_every_width_come_back() {
-        let row = |n: i64| {
-            [
-                7,
-                n,
-                -n << 20,
-                if n % 2 == 0 { i64::MIN } else { i64::MAX },
-                n << 50,
-                0,
-            ]
-        };
+        let extreme = |n: i64| if n % 2 == 0 { i64::MIN } else { i64::MAX };
+        let row = |n: i64| [7, n, -n << 20, extreme(n), n << 50, 0];
         let blob = |n: i64| vec![n as u8; n as usize % 3];
         let mut columns = Columns::default();
-        (0..1300).for_each(|n| columns.push(row(n), &blob(n)));
+        for n in 0..1300 {
+            columns.push(row(n), &blob(n));
+        }
         assert_eq!(columns.len(), 1300);
         for n in 0..1300 {
-            assert_eq!(
-                [0, 1, 2, 3, 4].map(|column| columns.get(n as usize, column)),
-                row(n)[..5]
-            );
+            let values = [0, 1, 2, 3, 4].map(|column| columns.get(n as usize, column));
+            assert_eq!(values, row(n)[..5]);
             assert_eq!(columns.blob(n as usize), blob(n));
         }
     }

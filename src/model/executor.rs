@@ -19,15 +19,12 @@ pub struct Memory {
 impl Memory {
     /// Never goes below zero.
     pub(super) fn add(&mut self, bytes: i64, off_heap: bool) {
-        for part in [
-            &mut self.total,
-            if off_heap {
-                &mut self.off_heap
-            } else {
-                &mut self.on_heap
-            },
-        ] {
-            *part = part.saturating_add(bytes).max(0);
+        let add = |used: i64| used.saturating_add(bytes).max(0);
+        self.total = add(self.total);
+        if off_heap {
+            self.off_heap = add(self.off_heap);
+        } else {
+            self.on_heap = add(self.on_heap);
         }
     }
 }
@@ -73,7 +70,8 @@ pub struct Executor {
     /// Whether the log tells on-heap from off-heap storage, as Spark does from 2.2.
     pub storage_is_split: bool,
     pub storage_used: Memory,
-    /// `storage_used` when a cached partition last changed here: the History Server's basis for "remaining".
+    /// `storage_used` when a cached partition last changed here. The History Server works out the
+    /// remaining memory from this.
     pub storage_used_at_caching: Memory,
     pub disk_used: i64,
     pub cached_blocks: i64,
@@ -93,9 +91,7 @@ pub struct Executor {
 impl Executor {
     /// `None` where no sample was taken, which Spark records as zero.
     pub fn peak(&self, metric: &str) -> Option<i64> {
-        self.peaks
-            .as_ref()
-            .map(|peaks| peaks.get(metric))
-            .filter(|peak| *peak > 0)
+        let peak = self.peaks.as_ref()?.get(metric);
+        (peak > 0).then_some(peak)
     }
 }

@@ -5,9 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::Sym;
 use crate::event::FailureKind;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct FailureId(pub u32);
-
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Failure {
     pub kind: FailureKind,

@@ -16,6 +16,14 @@ pub struct JobCounts {
     pub failed_stages: i64,
 }
 
+/// One batch of a streaming query.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct BatchId {
+    /// The query's id, which stays the same when it is restarted.
+    pub stream: Sym,
+    pub number: i64,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Job {
     pub id: i32,
@@ -28,8 +36,7 @@ pub struct Job {
     /// Separated by commas.
     pub tags: Sym,
     pub sql_id: Option<i64>,
-    /// The streaming query's id, and its batch.
-    pub batch: Option<(Sym, i64)>,
+    pub batch: Option<BatchId>,
     pub submitted: Option<i64>,
     pub completed: Option<i64>,
     /// In ascending order.
@@ -45,8 +52,9 @@ pub struct Job {
 impl Job {
     /// What its author called it, else where it was called from.
     pub fn title(&self) -> Sym {
-        self.description
-            .filter(|description| *description != Sym::default())
-            .unwrap_or(self.name)
+        match self.description {
+            Some(description) if description != Sym::default() => description,
+            _ => self.name,
+        }
     }
 }

@@ -74,21 +74,6 @@ impl ResourceProfile {
             task: requests(&event.task, masker),
         }
     }
-
-    /// `executor: cores 4, memory 8192; task: cpus 1`
-    pub fn summary(&self) -> String {
-        let list = |requests: &Pairs<ResourceRequest>| {
-            let amounts = requests
-                .iter()
-                .map(|(name, request)| format!("{name} {}", request.amount));
-            amounts.collect::<Vec<_>>().join(", ")
-        };
-        format!(
-            "executor: {}; task: {}",
-            list(&self.executor),
-            list(&self.task)
-        )
-    }
 }
 
 fn requests(logged: &Members<LoggedRequest>, masker: &Masker) -> Pairs<ResourceRequest> {

@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 use super::{Accumulator, FailureId, Status, Sym};
 use crate::event::{Metrics, Peaks, StageKey};
 
-/// Tasks by how they ended. `active` goes below zero where starts were lost, as on the History Server.
+/// Tasks by how they ended. As on the History Server, `active` goes below zero where an end has no
+/// start to match.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TaskCounts {
     pub active: i64,
@@ -16,6 +17,13 @@ pub struct TaskCounts {
     /// Distinct task indices that have succeeded.
     pub indices: i64,
     pub killed_by: std::collections::BTreeMap<Sym, i64>,
+}
+
+impl TaskCounts {
+    /// [`TaskCounts::active`] as it is shown to people.
+    pub fn running(&self) -> i64 {
+        self.active.max(0)
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -55,7 +63,7 @@ pub struct Stage {
 
 impl Stage {
     pub fn key(&self) -> StageKey {
-        (self.id, self.attempt)
+        StageKey::new(self.id, self.attempt)
     }
 
     /// `7`, or `7.1` for a later attempt.
@@ -73,8 +81,9 @@ impl Stage {
 
     /// Spark before 2.2 may log a submission without its time.
     pub fn started(&self) -> Option<i64> {
-        self.submitted
-            .or(self.first_launch)
-            .filter(|_| self.has_run())
+        if !self.has_run() {
+            return None;
+        }
+        self.submitted.or(self.first_launch)
     }
 }

@@ -1,4 +1,5 @@
-//! Cached RDDs and tables. Their sizes are logged only with `spark.eventLog.logBlockUpdates.enabled`.
+//! Cached RDDs and tables. Their sizes are logged only with
+//! `spark.eventLog.logBlockUpdates.enabled`.
 
 use std::collections::BTreeMap;
 
@@ -17,10 +18,17 @@ pub struct Rdd {
     pub memory: i64,
     pub disk: i64,
     pub partitions: BTreeMap<i32, Partition>,
-    /// Memory and disk used on each executor.
-    pub holders: BTreeMap<Sym, (Memory, i64)>,
+    /// By executor id.
+    pub holders: BTreeMap<Sym, Holding>,
     /// The sizes are then those that it had when it was dropped.
     pub unpersisted: bool,
+}
+
+/// What an RDD takes on one executor.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Holding {
+    pub memory: Memory,
+    pub disk: i64,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

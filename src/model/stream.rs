@@ -4,14 +4,27 @@ use serde::{Deserialize, Serialize};
 
 use super::{FailureId, Job, Status, Sym};
 
-/// The phases of a batch, as Spark names them and as columns do.
-pub const PHASES: [(&str, &str); 6] = [
-    ("addBatch", "add_batch"),
-    ("latestOffset", "latest_offset"),
-    ("getBatch", "get_batch"),
-    ("queryPlanning", "planning"),
-    ("walCommit", "wal_commit"),
-    ("commitOffsets", "commit_offsets"),
+/// A part of the time of a batch.
+#[derive(Clone, Copy)]
+pub struct Phase {
+    pub spark_name: &'static str,
+    pub column_name: &'static str,
+}
+
+const fn phase(spark_name: &'static str, column_name: &'static str) -> Phase {
+    Phase {
+        spark_name,
+        column_name,
+    }
+}
+
+pub const PHASES: [Phase; 6] = [
+    phase("addBatch", "add_batch"),
+    phase("latestOffset", "latest_offset"),
+    phase("getBatch", "get_batch"),
+    phase("queryPlanning", "planning"),
+    phase("walCommit", "wal_commit"),
+    phase("commitOffsets", "commit_offsets"),
 ];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -52,10 +65,24 @@ pub struct StateStore {
     pub bytes: i64,
     pub commit_time: i64,
     pub partitions: i64,
-    pub custom: Vec<(Sym, f64)>,
-    /// The most lagging few of its instances, each with its last snapshot's version, or -1 for none.
-    pub lagging: Vec<(Sym, i64)>,
+    pub custom: Vec<CustomMetric>,
+    /// The few instances whose snapshots are oldest.
+    pub lagging: Vec<InstanceSnapshot>,
     pub reported_instances: i64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct CustomMetric {
+    pub name: Sym,
+    pub value: f64,
+}
+
+/// The last snapshot that an instance of a state store has uploaded.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct InstanceSnapshot {
+    pub instance: Sym,
+    /// -1 for none.
+    pub version: i64,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -87,12 +114,13 @@ impl Stream {
         }
     }
 
+    /// Whether the job belongs to this run of the query.
     pub fn ran(&self, job: &Job) -> bool {
-        let during = |time| {
-            self.started.is_none_or(|start| start <= time)
-                && self.ended.is_none_or(|end| time <= end)
+        let is_during_run = |time| {
+            let has_started = self.started.is_none_or(|start| start <= time);
+            has_started && self.ended.is_none_or(|end| time <= end)
         };
-        job.batch.is_some_and(|(id, _)| id == self.id)
-            && (job.group == Some(self.run_id) || job.submitted.is_some_and(during))
+        let is_of_query = job.batch.is_some_and(|batch| batch.stream == self.id);
+        is_of_query && (job.group == Some(self.run_id) || job.submitted.is_some_and(is_during_run))
     }
 }

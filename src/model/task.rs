@@ -3,9 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::columns::Columns;
-use super::{Application, FailureId, Stage, Status, Strings, Sym};
-use crate::event::{Metric, Metrics, TaskEnd, TaskInfo, Updates};
-use crate::units::Unit;
+use super::{Application, FailureId, Stage, StageIndex, Status, Strings, Sym, TaskRow};
+use crate::event::{Metric, MetricUpdate, Metrics, StageKey, TaskEnd, TaskInfo, Updates};
 
 /// The columns before the metrics.
 #[derive(Clone, Copy)]
@@ -28,8 +27,10 @@ enum Field {
 }
 
 const FIRST_METRIC: usize = Field::Line as usize + 1;
+/// With the column that [`Columns`] keeps for itself.
 const WIDTH: usize = FIRST_METRIC + Metric::COUNT + 1;
 
+// The bits of `Field::Flags`.
 const SPECULATIVE: i64 = 1;
 const FAILED: i64 = 2;
 const KILLED: i64 = 4;
@@ -41,11 +42,11 @@ pub struct Tasks(Columns<WIDTH>);
 
 /// What the fold knows of a task beyond its event.
 pub(super) struct TaskContext {
-    pub stage: u32,
+    pub stage: StageIndex,
     pub executor: Sym,
     pub failure: Option<FailureId>,
     pub line: u64,
-    /// See [`Task::is_start_missing`].
+    /// See [`Task::is_unlisted`].
     pub is_unlisted: bool,
 }
 
@@ -76,7 +77,7 @@ impl Tasks {
         let mut row = [0; WIDTH];
         let mut set = |field: Field, value: i64| row[field as usize] = value;
         set(Field::Id, info.id);
-        set(Field::Stage, context.stage.into());
+        set(Field::Stage, context.stage.position() as i64);
         set(Field::Index, info.index.into());
         set(Field::Attempt, info.attempt.into());
         set(Field::Partition, info.partition.into());
@@ -91,7 +92,7 @@ impl Tasks {
             set(Field::Duration, info.finished - info.launched);
         }
         if let Some(failure) = context.failure {
-            set(Field::Failure, i64::from(failure.0) + 1);
+            set(Field::Failure, failure.position() as i64 + 1);
         }
         let mut updates: &[u8] = &[];
         if let Some(end) = end {
@@ -102,21 +103,28 @@ impl Tasks {
     }
 }
 
+/// Names a task by Spark's own ids.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TaskKey {
+    pub stage: StageKey,
+    pub id: i64,
+}
+
 /// A view of one row.
 #[derive(Clone, Copy)]
 pub struct Task<'a> {
     app: &'a Application,
-    pub row: u32,
+    pub row: TaskRow,
 }
 
 impl<'a> Task<'a> {
-    pub(super) fn new(app: &'a Application, row: u32) -> Self {
+    pub(super) fn new(app: &'a Application, row: TaskRow) -> Self {
         Self { app, row }
     }
 
     #[inline]
     fn get(self, field: Field) -> i64 {
-        self.app.tasks.0.get(self.row as usize, field as usize)
+        self.app.tasks.0.get(self.row.position(), field as usize)
     }
 
     fn has(self, flag: i64) -> bool {
@@ -128,7 +136,11 @@ impl<'a> Task<'a> {
     }
 
     pub fn stage(self) -> &'a Stage {
-        &self.app.stages[self.get(Field::Stage) as usize]
+        &self.app.stages[self.stage_index()]
+    }
+
+    pub(super) fn stage_index(self) -> StageIndex {
+        StageIndex::new(self.get(Field::Stage) as usize)
     }
 
     pub fn index(self) -> i64 {
@@ -140,7 +152,8 @@ impl<'a> Task<'a> {
     }
 
     pub fn partition(self) -> Option<i64> {
-        Some(self.get(Field::Partition)).filter(|partition| *partition >= 0)
+        let partition = self.get(Field::Partition);
+        (partition >= 0).then_some(partition)
     }
 
     pub fn launched(self) -> i64 {
@@ -166,7 +179,8 @@ impl<'a> Task<'a> {
 
     /// When the driver began to fetch a result too large to be sent directly.
     pub fn result_fetch_start(self) -> Option<i64> {
-        Some(self.get(Field::GettingResult)).filter(|time| *time > 0)
+        let time = self.get(Field::GettingResult);
+        (time > 0).then_some(time)
     }
 
     pub fn executor(self) -> Sym {
@@ -186,7 +200,7 @@ impl<'a> Task<'a> {
     }
 
     /// The log has no start that puts it in its stage, so the History Server does not list it.
-    pub fn is_start_missing(self) -> bool {
+    pub fn is_unlisted(self) -> bool {
         self.has(UNLISTED)
     }
 
@@ -200,9 +214,8 @@ impl<'a> Task<'a> {
     }
 
     pub fn failure(self) -> Option<FailureId> {
-        (self.get(Field::Failure) as u32)
-            .checked_sub(1)
-            .map(FailureId)
+        let position = (self.get(Field::Failure) as usize).checked_sub(1)?;
+        Some(FailureId::new(position))
     }
 
     /// The line of its latest event.
@@ -215,7 +228,7 @@ impl<'a> Task<'a> {
         self.app
             .tasks
             .0
-            .get(self.row as usize, FIRST_METRIC + metric as usize)
+            .get(self.row.position(), FIRST_METRIC + metric as usize)
     }
 
     pub fn metrics(self) -> Metrics {
@@ -224,129 +237,8 @@ impl<'a> Task<'a> {
         }))
     }
 
-    /// Its share of each SQL metric, by accumulator id.
-    pub fn sql_updates(self) -> impl Iterator<Item = (i64, i64)> + 'a {
-        Updates::unpack(self.app.tasks.0.blob(self.row as usize))
-    }
-
-    pub fn measure(self, measure: Measure) -> i64 {
-        let sum = |metrics: &[Metric]| {
-            metrics
-                .iter()
-                .fold(0i64, |sum, metric| sum.saturating_add(self.metric(*metric)))
-        };
-        match measure {
-            Measure::Duration => self.duration(),
-            Measure::Metric(metric) => self.metric(metric),
-            Measure::ShuffleRead => sum(&[Metric::LocalBytes, Metric::RemoteBytes]),
-            Measure::ShuffleBlocks => sum(&[Metric::LocalBlocks, Metric::RemoteBlocks]),
-            Measure::GettingResultTime => self
-                .result_fetch_start()
-                .map_or(0, |start| self.ended() - start),
-            Measure::SchedulerDelay if !self.is_finished() => 0,
-            Measure::SchedulerDelay => {
-                let working = sum(&[
-                    Metric::RunTime,
-                    Metric::DeserializeTime,
-                    Metric::ResultSerializationTime,
-                ]);
-                (self.duration() - self.measure(Measure::GettingResultTime))
-                    .saturating_sub(working)
-                    .max(0)
-            }
-        }
-    }
-}
-
-/// A number that every task has: a metric, or one that Spark's pages derive from them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Measure {
-    Duration,
-    SchedulerDelay,
-    GettingResultTime,
-    ShuffleRead,
-    ShuffleBlocks,
-    Metric(Metric),
-}
-
-impl Measure {
-    /// In the order in which they are shown: the derived ones next to their kin.
-    pub fn all() -> impl Iterator<Item = Self> {
-        Metric::ALL.iter().flat_map(|&metric| {
-            let before: &[Self] = match metric {
-                Metric::RunTime => &[Self::Duration],
-                Metric::DeserializeTime => &[Self::SchedulerDelay],
-                Metric::ResultSize => &[Self::GettingResultTime],
-                Metric::ShuffleReadRecords => &[Self::ShuffleRead],
-                Metric::RemoteBlocks => &[Self::ShuffleBlocks],
-                _ => &[],
-            };
-            before.iter().copied().chain([Self::Metric(metric)])
-        })
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Duration => "duration",
-            Self::SchedulerDelay => "scheduler_delay",
-            Self::GettingResultTime => "getting_result_time",
-            Self::ShuffleRead => "shuffle_read",
-            Self::ShuffleBlocks => "shuffle_blocks",
-            Self::Metric(metric) => metric.name(),
-        }
-    }
-
-    pub fn unit(self) -> Unit {
-        match self {
-            Self::Duration | Self::SchedulerDelay | Self::GettingResultTime => Unit::Millis,
-            Self::ShuffleRead => Unit::Bytes,
-            Self::ShuffleBlocks => Unit::Count,
-            Self::Metric(metric) => metric.unit(),
-        }
-    }
-
-    /// Its value in a sum of metrics, where that is enough to tell.
-    pub fn total(self, totals: &Metrics) -> Option<i64> {
-        match self {
-            Self::Metric(metric) => Some(totals[metric]),
-            Self::ShuffleRead => Some(totals.shuffle_read()),
-            Self::ShuffleBlocks => {
-                Some(totals[Metric::LocalBlocks].saturating_add(totals[Metric::RemoteBlocks]))
-            }
-            Self::Duration | Self::SchedulerDelay | Self::GettingResultTime => None,
-        }
-    }
-}
-
-/// The rows of all tasks, grouped by their stage's place.
-#[derive(Clone)]
-pub(super) struct RowsByStage {
-    ends: Vec<u32>,
-    rows: Vec<u32>,
-}
-
-impl RowsByStage {
-    pub fn of(app: &Application) -> Self {
-        let places = || {
-            app.all_tasks()
-                .map(|task| (task.row, task.get(Field::Stage) as usize))
-        };
-        let mut ends = vec![0u32; app.stages.len() + 1];
-        places().for_each(|(_, place)| ends[place + 1] += 1);
-        (1..ends.len()).for_each(|place| ends[place] += ends[place - 1]);
-        // Filling each stage's range moves its entry from the range's start to its end.
-        let mut rows = vec![0; app.tasks.len()];
-        for (row, place) in places() {
-            rows[ends[place] as usize] = row;
-            ends[place] += 1;
-        }
-        Self { ends, rows }
-    }
-
-    pub fn rows(&self, place: u32) -> &[u32] {
-        let start = place
-            .checked_sub(1)
-            .map_or(0, |before| self.ends[before as usize]);
-        &self.rows[start as usize..self.ends[place as usize] as usize]
+    /// Its share of each SQL metric.
+    pub fn sql_updates(self) -> impl Iterator<Item = MetricUpdate> + 'a {
+        Updates::unpack(self.app.tasks.0.blob(self.row.position()))
     }
 }

@@ -6,6 +6,7 @@ use super::Report;
 use super::json::Object;
 use super::retention::{write_sentence, write_settings};
 use crate::retention::compaction::{LossKind, Preview, Settings};
+use crate::table::RowIndex;
 use crate::text;
 
 /// The rows of `report` are indexes into `previews`.
@@ -34,7 +35,7 @@ pub fn write_text(
 
 /// A function that writes a row as JSON: its cells and, unless columns were chosen, the lists that
 /// no cell can hold.
-pub fn json_fields(previews: &[Preview], report: &Report) -> impl Fn(&mut Object, u32) {
+pub fn json_fields(previews: &[Preview], report: &Report) -> impl Fn(&mut Object, RowIndex) {
     let add_cells = report.json_fields();
     move |object, row| {
         add_cells(object, row);

@@ -6,6 +6,7 @@ use std::sync::mpsc;
 use super::json::Object;
 use super::{Format, Report};
 use crate::retention::{Amount, Health, Mode, Note, Plan, Shown, Verdict};
+use crate::table::RowIndex;
 use crate::threads::cores;
 use crate::units::{Zone, bytes, count, plural};
 use crate::{table, text};
@@ -214,7 +215,7 @@ fn write_json_rows(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// Each row follows a comma and a line end.
-fn json_batch(report: &Report, rows: &[u32]) -> Vec<u8> {
+fn json_batch(report: &Report, rows: &[RowIndex]) -> Vec<u8> {
     let add_cells = report.json_fields();
     let mut json = Vec::with_capacity(rows.len() * JSON_ROW_BYTES);
     for &row in rows {

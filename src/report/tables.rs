@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use super::json::{self, Object};
-use crate::table::{Cell, Fit, FittedColumn, Rank, Table};
+use crate::table::{Cell, Fit, FittedColumn, Rank, RowIndex, Table};
 use crate::text;
 use crate::units::Zone;
 
@@ -22,7 +22,7 @@ const GAP: usize = 2;
 /// Some rows of a table, and how to print them.
 pub struct Report<'a> {
     pub table: &'a Table,
-    pub rows: &'a [u32],
+    pub rows: &'a [RowIndex],
     /// `None` for all of them in JSON and CSV, and for those worth their room in text.
     pub columns: Option<Vec<usize>>,
     pub zone: &'a Zone,
@@ -56,7 +56,7 @@ struct KeyedColumn {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(table: &'a Table, rows: &'a [u32], zone: &'a Zone) -> Self {
+    pub fn new(table: &'a Table, rows: &'a [RowIndex], zone: &'a Zone) -> Self {
         Self {
             table,
             rows,
@@ -90,7 +90,7 @@ impl<'a> Report<'a> {
     }
 
     /// A function that writes a row's cells into a JSON object.
-    pub fn json_fields(&self) -> impl Fn(&mut Object, u32) {
+    pub fn json_fields(&self) -> impl Fn(&mut Object, RowIndex) {
         let columns = self.keyed_columns();
         move |object, row| {
             for KeyedColumn { index, key } in &columns {
@@ -159,12 +159,12 @@ impl<'a> Report<'a> {
         self.table.columns[column].heading(self.zone)
     }
 
-    fn cell_text(&self, row: u32, column: usize) -> Cow<'a, str> {
+    fn cell_text(&self, row: RowIndex, column: usize) -> Cow<'a, str> {
         let kind = self.table.columns[column].kind;
         self.table.cell(row, column).show(kind, self.zone)
     }
 
-    fn write_text_record(&self, row: u32, out: &mut dyn Write) -> io::Result<()> {
+    fn write_text_record(&self, row: RowIndex, out: &mut dyn Write) -> io::Result<()> {
         let columns = self.text_columns(&Fit::new(self.table, self.zone));
         let heading_widths = columns.iter().map(|column| self.heading(*column).len());
         let width = heading_widths.max().unwrap_or(0) + GAP;

@@ -1,6 +1,8 @@
 //! What can be said of the target of a link without building its page.
 
 use super::page::Scene;
+use crate::event::StageKey;
+use crate::model::ExecutorIndex;
 use crate::table::{Needs, Target, View};
 
 /// The page's name in the breadcrumbs.
@@ -15,8 +17,8 @@ pub fn title(target: &Target, scene: &Scene) -> String {
         Target::Text(title, _) => title.clone(),
         Target::Diff(..) => "Compare".into(),
         Target::Job(id) => format!("Job {id}"),
-        Target::Stage((id, 0)) => format!("Stage {id}"),
-        Target::Stage((id, attempt)) => format!("Stage {id}.{attempt}"),
+        Target::Stage(StageKey { id, attempt: 0 }) => format!("Stage {id}"),
+        Target::Stage(StageKey { id, attempt }) => format!("Stage {id}.{attempt}"),
         Target::Tasks(..) => "Tasks".into(),
         Target::Task(_, id) => format!("Task {id}"),
         Target::Executor(index) => format!("Executor {}", executor_id(scene, *index).unwrap_or("")),
@@ -29,9 +31,9 @@ pub fn title(target: &Target, scene: &Scene) -> String {
     }
 }
 
-fn executor_id(scene: &Scene, index: u32) -> Option<&str> {
+fn executor_id(scene: &Scene, index: ExecutorIndex) -> Option<&str> {
     let app = scene.app()?;
-    Some(app.text(app.executors.get(index as usize)?.id))
+    Some(app.text(app.executors.get(index.position())?.id))
 }
 
 fn stream_title(scene: &Scene, index: usize) -> Option<&str> {

@@ -24,12 +24,12 @@ fn query(snapshot: &Snapshot, id: i64) -> Result<&Execution> {
 
 /// A query's plan with its text and its operators' descriptions.
 pub fn read_details(snapshot: &Snapshot, id: i64, version: PlanVersion) -> Result<PlanDetails> {
-    let (first, latest) = query(snapshot, id)?
+    let lines = query(snapshot, id)?
         .plan_lines
         .with_context(|| format!("the plan of SQL execution {id} is not in the log"))?;
     let line = match version {
-        PlanVersion::First => first,
-        PlanVersion::Latest => latest,
+        PlanVersion::First => lines.first,
+        PlanVersion::Latest => lines.latest,
     };
     let mut by_line = snapshot.plans([line], |details| details)?;
     Ok(by_line.remove(&line).unwrap_or_default())

@@ -7,6 +7,5 @@ mod operators;
 pub use figures::{OperatorFigures, metric_total, row_readings};
 pub use measured::{MeasuredPlan, PlanVersion, read_details};
 pub use operators::{
-    OperatorCounts, OperatorId, count_changes, count_operators, long_queries_with, operator_names,
-    operators_in,
+    OperatorCounts, count_changes, count_operators, long_queries_with, operator_names, operators_in,
 };

@@ -5,15 +5,12 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::stage_tasks;
-use crate::event::{CODE_BLOCK, Plan};
+use crate::event::{CODE_BLOCK, OperatorId, Plan};
 use crate::model::{Application, Execution, Stage, Sym};
 use crate::units::SECOND;
 
 /// Tasks of one stage run the same operators, so a few show which.
 const TASKS_SAMPLED: usize = 64;
-
-/// An operator's position in its plan, which is its id on Spark's pages.
-pub type OperatorId = u32;
 
 /// How many operators there are of each name.
 pub type OperatorCounts<'a> = BTreeMap<&'a str, i64>;
@@ -55,10 +52,10 @@ pub fn long_queries_with(
         plan_is_wanted.push(names.any(&is_wanted));
     }
     app.executions.values().filter_map(move |query| {
-        let (index, _) = query.plan?;
+        let index = query.plan?.index;
         let is_long = app.elapsed(query.submitted, query.completed)? >= SECOND;
-        let plan = &*app.plans[index as usize];
-        (is_long && plan_is_wanted[index as usize]).then_some((&**query, plan))
+        let plan = &*app.plans[index];
+        (is_long && plan_is_wanted[index.position()]).then_some((&**query, plan))
     })
 }
 
@@ -70,10 +67,10 @@ pub fn operators_in<'a>(
 ) -> Option<(&'a Execution, Vec<OperatorId>)> {
     let query = app.execution_of(stage)?;
     let plan = app.plan(query)?;
-    let (_, first_accumulator) = query.plan?;
+    let first_accumulator = query.plan?.first_accumulator;
     let updated: FxHashSet<i64> = stage_tasks::sample(app, stage, TASKS_SAMPLED)
         .flat_map(|task| task.sql_updates())
-        .map(|(accumulator, _)| accumulator.wrapping_sub(first_accumulator))
+        .map(|update| update.id.wrapping_sub(first_accumulator))
         .collect();
     let was_reported_to = |id: OperatorId| {
         let mut metrics = plan.operators[id as usize].metrics.iter();

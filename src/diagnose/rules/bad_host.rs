@@ -57,9 +57,9 @@ fn describe_failing(context: &RuleContext, failing: &FailingHost, all_failures: 
 
 /// The first executor on the host.
 fn subject(app: &Application, host: Sym) -> Subject {
-    let mut executors = app.executors.iter();
-    match executors.position(|executor| executor.host == host && executor.cores > 0) {
-        Some(index) => Subject::Executor(index as u32),
+    let mut executors = app.indexed_executors();
+    match executors.find(|(_, executor)| executor.host == host && executor.cores > 0) {
+        Some((index, _)) => Subject::Executor(index),
         None => Subject::AllExecutors,
     }
 }

@@ -4,14 +4,14 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::executors::{self, Ending, ShutdownCleaner};
-use crate::analysis::{Occupancy, Period, failures};
+use crate::analysis::{Occupancy, failures};
 use crate::diagnose::context::RuleContext;
 use crate::diagnose::errors::{Affected, Class};
 use crate::diagnose::finding::{Finding, Severity, Subject};
 use crate::diagnose::prose::{Prose, count, plural, prose, time};
 use crate::diagnose::rule::Rule;
 use crate::event::{FailureKind, Metric};
-use crate::model::{Application, Executor, Stage, Sym, Task};
+use crate::model::{Application, Executor, ExecutorIndex, Stage, Sym, Task};
 use crate::text;
 
 /// How many of the lost executors the evidence names.
@@ -19,7 +19,7 @@ const LOSSES_NAMED: usize = 3;
 
 struct Loss<'a> {
     /// In [`Application::executors`].
-    index: u32,
+    index: ExecutorIndex,
     executor: &'a Executor,
     ending: Ending,
 }
@@ -106,7 +106,7 @@ fn find_losses<'a>(app: &'a Application, class: Class, failed: &[Task]) -> Vec<L
     let shutdown = shutdown_start(app).unwrap_or(i64::MAX);
 
     let mut losses = Vec::new();
-    for (index, executor) in (0..).zip(&app.executors) {
+    for (index, executor) in app.indexed_executors() {
         let Some(ending) = Ending::of(app, executor) else {
             continue;
         };
@@ -169,7 +169,11 @@ fn cost(context: &RuleContext, incident: &Incident) -> f64 {
         .retried_stages
         .iter()
         .filter(|stage| !readers.contains(&stage.id))
-        .map(|stage| Period::so_far(context.app, stage.started().unwrap_or(0), stage.completed));
+        .map(|stage| {
+            context
+                .app
+                .period(stage.started().unwrap_or(0), stage.completed)
+        });
     let mut millis = Occupancy::counting(done_twice).occupied_millis() as f64;
 
     for task in &incident.failed.tasks {

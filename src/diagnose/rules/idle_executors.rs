@@ -1,11 +1,11 @@
 //! `idle-executors`: cores held while only the driver works.
 
-use crate::analysis::{Occupancy, Period};
+use crate::analysis::Occupancy;
 use crate::diagnose::context::RuleContext;
 use crate::diagnose::finding::{Finding, Severity, Subject};
 use crate::diagnose::prose::{Prose, decimal, duration, percent, prose, time};
 use crate::diagnose::rule::Rule;
-use crate::model::Application;
+use crate::model::{Application, Period};
 use crate::units::SECOND;
 
 const LEAST_IDLE_TIME: i64 = 30 * SECOND;
@@ -38,11 +38,11 @@ fn working(app: &Application) -> Occupancy {
     let jobs = app
         .jobs
         .iter()
-        .filter_map(|job| Some(Period::so_far(app, job.submitted?, job.completed)));
+        .filter_map(|job| Some(app.period(job.submitted?, job.completed)));
     let streams = app
         .streams
         .iter()
-        .filter_map(|stream| Some(Period::so_far(app, stream.started?, stream.ended)));
+        .filter_map(|stream| Some(app.period(stream.started?, stream.ended)));
     Occupancy::counting(jobs.chain(streams))
 }
 

@@ -1,11 +1,11 @@
 //! `join-explosion`: a join that gives far more rows than it is given.
 
-use crate::analysis::plan::{self, OperatorFigures, OperatorId};
+use crate::analysis::plan::{self, OperatorFigures};
 use crate::diagnose::context::RuleContext;
 use crate::diagnose::finding::Finding;
 use crate::diagnose::prose::{count, duration, prose};
 use crate::diagnose::rule::Rule;
-use crate::event::{Metric, Plan};
+use crate::event::{Metric, OperatorId, Plan};
 use crate::model::{Execution, Stage, Sym};
 
 const TIMES_MORE_ROWS: i64 = 10;

@@ -1,13 +1,13 @@
 //! `large-broadcast`: a broadcast that took long, or failed.
 
 use crate::analysis::failures;
-use crate::analysis::plan::{self, OperatorId};
+use crate::analysis::plan::{self};
 use crate::diagnose::context::RuleContext;
 use crate::diagnose::errors::Class;
 use crate::diagnose::finding::{Finding, Severity, Subject};
 use crate::diagnose::prose::{bytes, duration, prose};
 use crate::diagnose::rule::Rule;
-use crate::event::Plan;
+use crate::event::{OperatorId, Plan};
 use crate::model::{Application, Execution, FailureId, Sym};
 use crate::units::MIB;
 
@@ -38,7 +38,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 fn find(app: &Application, query: &Execution, plan: &Plan<Sym>) -> Vec<Broadcast> {
     // The driver reports a broadcast's size, so most queries need no look at their tasks.
     let mut from_driver = query.driver_updates.iter();
-    if from_driver.all(|(_, value)| *value < LARGE_BYTES) {
+    if from_driver.all(|update| update.value < LARGE_BYTES) {
         return Vec::new();
     }
     let wanted = [SIZE, COLLECT_TIME, BUILD_TIME, SEND_TIME];

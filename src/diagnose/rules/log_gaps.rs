@@ -64,10 +64,10 @@ fn describe_stop(context: &RuleContext, stop: Stop, running: Option<Running>) ->
     let mut finding = Finding::new(Rule::UnfinishedLog, Subject::Events, summary)
         .severity(Severity::Info)
         .advising(stop_advice(context, stop));
-    if let Some((_, last)) = app.span {
+    if let Some(span) = app.span {
         finding = finding.because(prose!(
             "The last event is of {}, and there is no end event",
-            time(last)
+            time(span.end)
         ));
     }
     let Some(Running { job, stage }) = running else {

@@ -1,11 +1,11 @@
 //! `missed-broadcast`: a join that shuffles a large side to meet a small one.
 
-use crate::analysis::plan::{self, OperatorFigures, OperatorId};
+use crate::analysis::plan::{self, OperatorFigures};
 use crate::diagnose::context::RuleContext;
 use crate::diagnose::finding::Finding;
 use crate::diagnose::prose::{bytes, prose};
 use crate::diagnose::rule::Rule;
-use crate::event::{Metric, Operator, Plan};
+use crate::event::{Metric, Operator, OperatorId, Plan};
 use crate::model::{Application, Execution, Stage, Sym};
 use crate::units::MIB;
 
@@ -77,8 +77,8 @@ fn find<'a>(app: &'a Application, query: &Execution, plan: &Plan<Sym>) -> Vec<Jo
         let name = app.text(operator.name);
         if shuffles_both_sides(name)
             && let [left, right, ..] = inputs[id as usize][..]
-            && let Some(left) = side(left, operator.may_broadcast[0])
-            && let Some(right) = side(right, operator.may_broadcast[1])
+            && let Some(left) = side(left, operator.may_broadcast.left)
+            && let Some(right) = side(right, operator.may_broadcast.right)
         {
             let (small, large) = smaller_first(left, right);
             let is_lopsided = small.size <= SMALL_SIDE_BYTES && large.size >= LARGE_SIDE_BYTES;

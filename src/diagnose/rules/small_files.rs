@@ -1,12 +1,10 @@
 //! `small-files`, read or written.
 
-use crate::analysis::Period;
-use crate::analysis::plan::OperatorId;
 use crate::diagnose::context::RuleContext;
 use crate::diagnose::finding::Finding;
 use crate::diagnose::prose::{bytes, plural, prose};
 use crate::diagnose::rule::Rule;
-use crate::event::Operator;
+use crate::event::{Operator, OperatorId};
 use crate::model::{Application, Execution, Sym};
 use crate::units::MIB;
 
@@ -60,7 +58,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 /// The driver reports both the number and the size, so no task has to be looked at.
 fn find<'a>(app: &'a Application, query: &'a Execution, access: &Access) -> Vec<SmallFiles<'a>> {
     let mut from_driver = query.driver_updates.iter();
-    if from_driver.all(|(_, value)| *value < FEWEST_FILES) {
+    if from_driver.all(|update| update.value < FEWEST_FILES) {
         return Vec::new();
     }
     let Some(plan) = app.plan(query) else {
@@ -92,19 +90,21 @@ fn driver_value(
     operator: &Operator<Sym>,
     name: &str,
 ) -> Option<i64> {
-    let (_, first_accumulator) = query.plan?;
+    let first_accumulator = query.plan?.first_accumulator;
     let mut metrics = operator.metrics.iter();
     let metric = metrics.find(|metric| app.text(metric.name) == name)?;
     let accumulator = metric.accumulator.wrapping_add(first_accumulator);
     let mut updates = query.driver_updates.iter();
-    let (_, value) = updates.rfind(|(id, _)| *id == accumulator)?;
-    Some(*value)
+    let latest = updates.rfind(|update| update.id == accumulator)?;
+    Some(latest.value)
 }
 
 /// The handling of the files, spread over the cores; at most half of the query's time.
 fn cost(context: &RuleContext, small: &SmallFiles) -> f64 {
     let query = small.query;
-    let period = Period::so_far(context.app, query.submitted.unwrap_or(0), query.completed);
+    let period = context
+        .app
+        .period(query.submitted.unwrap_or(0), query.completed);
     let cores = context.cores.held().mean(period).max(1.0);
     let handling = small.files as f64 * MILLIS_PER_FILE / cores;
     handling.min(period.millis() as f64 / 2.0)

@@ -191,9 +191,9 @@ fn find_snapshot_lag(stream: &Stream) -> Option<SnapshotLag> {
     let versions = latest.snapshot_lag?.min(batches.len() as i64);
     let first_without = batches.get(batches.len() - usize::try_from(versions).ok()?)?;
     let lagging = stream.state.iter().filter_map(|it| it.lagging.first());
-    let (instance, _) = lagging.min_by_key(|(_, version)| *version)?;
+    let oldest = lagging.min_by_key(|snapshot| snapshot.version)?;
     Some(SnapshotLag {
-        instance: *instance,
+        instance: oldest.instance,
         versions,
         millis: latest.started - first_without.started,
     })

@@ -11,6 +11,9 @@ pub(super) use tree::{FlatPlan, Tree};
 /// The name of a block of generated code begins with this.
 pub const CODE_BLOCK: &str = "WholeStageCodegen";
 
+/// An operator's position in its plan, which is its id on Spark's pages.
+pub type OperatorId = u32;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum MetricKind {
     Sum,
@@ -38,24 +41,30 @@ pub struct Operator<S> {
     pub name: S,
     /// The operator that takes its rows. For a block of generated code, the operator that takes
     /// the rows of the block's top operator.
-    pub consumer: Option<u32>,
+    pub consumer: Option<OperatorId>,
     /// The block of generated code that it is part of.
-    pub block: Option<u32>,
+    pub block: Option<OperatorId>,
     pub metrics: Vec<PlanMetric<S>>,
-    /// For a join, whether its type lets its left and its right side be broadcast.
-    pub may_broadcast: [bool; 2],
+    pub may_broadcast: BroadcastSides,
+}
+
+/// The sides of a join that its type allows to be broadcast.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct BroadcastSides {
+    pub left: bool,
+    pub right: bool,
 }
 
 /// A further consumer of an exchange or a subquery.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Reuse {
-    pub producer: u32,
-    pub consumer: u32,
+    pub producer: OperatorId,
+    pub consumer: OperatorId,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Plan<S> {
-    /// Each before its inputs. An operator's index is its id on Spark's pages.
+    /// Each before its inputs.
     pub operators: Vec<Operator<S>>,
     pub reuses: Vec<Reuse>,
     /// It has a streaming shuffle, whose two sides run together.
@@ -94,7 +103,7 @@ impl<S> Plan<S> {
 
     /// For each operator, those that it takes its rows from, the left first. Blocks of generated
     /// code are passed through.
-    pub fn inputs(&self) -> Vec<Vec<u32>> {
+    pub fn inputs(&self) -> Vec<Vec<OperatorId>> {
         let blocks = self.operators.iter().filter_map(|operator| operator.block);
         let blocks: FxHashSet<_> = blocks.collect();
         let mut inputs = vec![Vec::new(); self.operators.len()];
@@ -113,7 +122,7 @@ impl<S> Plan<S> {
 
     /// What an operator stands under when the plan is drawn as a tree: its block if it is the top
     /// of one, and otherwise its consumer.
-    pub fn parent(&self, id: usize) -> Option<u32> {
+    pub fn parent(&self, id: usize) -> Option<OperatorId> {
         let operator = &self.operators[id];
         let block_of_consumer = operator
             .consumer

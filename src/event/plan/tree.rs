@@ -8,7 +8,9 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::{Deserialize, Deserializer};
 
-use super::{CODE_BLOCK, MetricKind, Operator, Plan, PlanMetric, Reuse};
+use super::{
+    BroadcastSides, CODE_BLOCK, MetricKind, Operator, OperatorId, Plan, PlanMetric, Reuse,
+};
 use crate::event::Raw;
 use crate::event::json::or_default;
 
@@ -87,8 +89,8 @@ pub struct FlatPlan {
 /// Where a subtree hangs in the graph.
 #[derive(Clone, Copy, Default)]
 struct Parent {
-    consumer: Option<u32>,
-    block: Option<u32>,
+    consumer: Option<OperatorId>,
+    block: Option<OperatorId>,
 }
 
 /// Works from a list and not by recursion, because of the depth of plans.
@@ -97,7 +99,7 @@ struct Flattener {
     flat: FlatPlan,
     pending: Vec<(Tree, Parent)>,
     /// The exchanges and subqueries so far, by the hash of their subtree.
-    reusable: FxHashMap<u64, u32>,
+    reusable: FxHashMap<u64, OperatorId>,
     subquery_reuses: FxHashSet<Reuse>,
 }
 
@@ -127,16 +129,16 @@ impl Tree {
         )
     }
 
-    fn may_broadcast(&self) -> [bool; 2] {
+    fn may_broadcast(&self) -> BroadcastSides {
         if !self.name().contains("Join") {
-            return [false; 2];
+            return BroadcastSides::default();
         }
         let is_of_type = |join_type| self.node.simple_string.as_str().contains(join_type);
         let is_inner = is_of_type(", Inner");
-        [
-            is_inner || is_of_type(", RightOuter"),
-            is_inner || is_of_type(", Left"),
-        ]
+        BroadcastSides {
+            left: is_inner || is_of_type(", RightOuter"),
+            right: is_inner || is_of_type(", Left"),
+        }
     }
 }
 
@@ -159,7 +161,7 @@ impl Flattener {
     }
 
     /// The operator that the subtree is a copy of.
-    fn first_copy(&self, tree: &Tree) -> Option<u32> {
+    fn first_copy(&self, tree: &Tree) -> Option<OperatorId> {
         let hash = match tree.name() {
             "BroadcastQueryStage" | "ShuffleQueryStage" | "ReusedExchange" => {
                 tree.node.children.first()?.hash
@@ -184,7 +186,7 @@ impl Flattener {
 
     fn add_operator(&mut self, mut tree: Tree, parent: Parent) {
         let plan = &mut self.flat.plan;
-        let id = plan.operators.len() as u32;
+        let id = plan.operators.len() as OperatorId;
         let is_block = tree.name().starts_with(CODE_BLOCK);
         let is_subquery = tree.name() == "Subquery";
         if is_subquery || tree.name().contains("Exchange") {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::fields::{FIRST_METRIC, FIRST_PEAK, NUMBERS, Number, SPANS, Span, Target};
 use super::walk::Value;
 use super::{TaskEnd, TaskInfo};
-use crate::event::{BadLine, EndReason, Metrics, Peaks, Quantity, Raw, Updates};
+use crate::event::{BadLine, EndReason, Metrics, Peaks, Quantity, Raw, StageKey, Updates};
 
 const ABSENT: i64 = i64::MIN;
 
@@ -124,7 +124,7 @@ impl Record {
             return Err(BadLine::TaskWithoutIds);
         }
         Ok(TaskInfo {
-            stage: (int(Number::Stage)?, int(Number::StageAttempt)?),
+            stage: StageKey::new(int(Number::Stage)?, int(Number::StageAttempt)?),
             id: long(Number::Id),
             index: int(Number::Index)?,
             attempt: int(Number::Attempt)?,

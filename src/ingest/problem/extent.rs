@@ -11,14 +11,14 @@ pub fn problems(snapshot: &Snapshot) -> Vec<Problem> {
         let mut files_after_compact = snapshot.tally.files.iter().skip(1);
         let span = files_after_compact.find_map(|file| file.span);
         problems.push(Problem::Compacted {
-            before: span.map(|(first, _)| first),
+            before: span.map(|span| span.start),
         });
     }
     let is_just_begun =
         log.in_progress == Some(true) && app.jobs.is_empty() && app.tasks.is_empty();
     if app.start.is_none() && !is_just_begun {
         problems.push(Problem::MissingStart {
-            first_event: app.span.map(|(first, _)| first),
+            first_event: app.span.map(|span| span.start),
         });
     }
     if log.is_lone_segment() && (app.start.is_none() || app.end.is_none()) {
@@ -28,7 +28,7 @@ pub fn problems(snapshot: &Snapshot) -> Vec<Problem> {
         problems.push(Problem::SecondApplication(snapshot.line_position(line)));
     }
     if app.end.is_none() {
-        let last_event = app.span.map(|(_, last)| last);
+        let last_event = app.span.map(|span| span.end);
         problems.push(if may_be_running(snapshot) {
             Problem::Unfinished { last_event }
         } else {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Fold;
 use crate::event::{
-    BlockManagerAdded, DRIVER, Exclusion, ExecutorAdded, ExecutorRemoved, Raw, StagePeaks,
+    BlockManagerAdded, DRIVER, Exclusion, ExecutorAdded, ExecutorRemoved, Raw, StageKey, StagePeaks,
 };
 use crate::model::{Executor, ExecutorIndex, Memory, Pairs, Resource, Sym};
 
@@ -15,7 +15,7 @@ impl Fold {
     /// The executor with that id, unless it has been removed.
     pub(super) fn live_executor(&mut self, id: Sym) -> Option<&mut Executor> {
         let index = *self.app.executor_indexes.get(&id)?;
-        let executor = &mut self.app.executors[index as usize];
+        let executor = &mut self.app.executors[index];
         executor.removed.is_none().then_some(executor)
     }
 
@@ -23,9 +23,9 @@ impl Fold {
     fn announce_executor(&mut self, id: &Raw, time: i64) -> &mut Executor {
         let id = self.app.strings.intern(id);
         if self.live_executor(id).is_none() {
-            let index = self.app.executors.len() as ExecutorIndex;
+            let index = ExecutorIndex::new(self.app.executors.len());
             if let Some(earlier) = self.app.executor_indexes.insert(id, index) {
-                self.app.executors[earlier as usize].replaced = true;
+                self.app.executors[earlier].replaced = true;
             }
             self.app.executors.push(Executor {
                 id,
@@ -35,7 +35,7 @@ impl Fold {
             });
         }
         let index = self.app.executor_indexes[&id];
-        &mut self.app.executors[index as usize]
+        &mut self.app.executors[index]
     }
 
     pub(super) fn add_executor(&mut self, added: &ExecutorAdded) {
@@ -123,18 +123,21 @@ impl Fold {
         }
         let earliest = self.earliest_live_submission().unwrap_or(i64::MAX);
         self.lingering_executors
-            .retain(|index| self.app.executors[*index as usize].removed > Some(earliest));
+            .retain(|index| self.app.executors[*index].removed > Some(earliest));
     }
 
     pub(super) fn add_sample(&mut self, executor: &Raw, sample: &StagePeaks) {
         let id = self.app.strings.intern(executor);
         if let Some(&index) = self.app.executor_indexes.get(&id) {
-            let executor = &mut self.app.executors[index as usize];
+            let executor = &mut self.app.executors[index];
             if executor.removed.is_none() || self.lingering_executors.contains(&index) {
                 sample.peaks.raise(&mut executor.peaks);
             }
         }
-        if let Some(live) = self.stages.get_mut(&(sample.stage, sample.attempt)) {
+        if let Some(live) = self
+            .stages
+            .get_mut(&StageKey::new(sample.stage, sample.attempt))
+        {
             sample.peaks.raise(&mut live.stage.peaks);
         }
     }
@@ -142,7 +145,9 @@ impl Fold {
     pub(super) fn set_excluded(&mut self, exclusion: &Exclusion, is_excluded: bool) {
         for id in self.executors_meant_by(exclusion) {
             if let Some(stage_id) = exclusion.stage_id
-                && let Some(live) = self.stages.get_mut(&(stage_id, exclusion.stage_attempt_id))
+                && let Some(live) = self
+                    .stages
+                    .get_mut(&StageKey::new(stage_id, exclusion.stage_attempt_id))
                 && !live.stage.excluded_executors.contains(&id)
             {
                 live.stage.excluded_executors.push(id);

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::Fold;
 use super::partitions::SucceededPartitions;
 use crate::event::{JobEnd, JobStart, StageKey};
-use crate::model::{Job, JobCounts, JobIndex, Stage, Status, Sym};
+use crate::model::{BatchId, Job, JobCounts, JobIndex, Stage, Status, Sym};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct LiveJob {
@@ -72,7 +72,9 @@ impl Fold {
             group: strings.intern_optional(properties.group.as_ref()),
             tags: strings.intern(&properties.tags),
             sql_id: properties.sql_id.as_ref().and_then(|id| id.number()),
-            batch: stream_id.zip(batch_id),
+            batch: stream_id
+                .zip(batch_id)
+                .map(|(stream, number)| BatchId { stream, number }),
             submitted: start.time.filter(|time| *time > 0),
             planned_tasks: stages_to_run.map(|stage| i64::from(stage.tasks)).sum(),
             stage_ids,
@@ -82,7 +84,7 @@ impl Fold {
     }
 
     fn add_job(&mut self, job: Job) -> JobIndex {
-        let index = self.app.jobs.len() as JobIndex;
+        let index = JobIndex::new(self.app.jobs.len());
         for stage_id in &job.stage_ids {
             self.jobs_of_stage.entry(*stage_id).or_default().push(index);
         }
@@ -105,15 +107,15 @@ impl Fold {
             }
         };
         // Spark can end a job a second time as it shuts down.
-        if self.app.jobs[index as usize].status != Status::Running {
+        if self.app.jobs[index].status != Status::Running {
             return;
         }
-        for stage_id in self.app.jobs[index as usize].stage_ids.clone() {
+        for stage_id in self.app.jobs[index].stage_ids.clone() {
             self.unlist_stage(stage_id, index);
             self.skip_pending_attempts(stage_id, index);
         }
         let failure = failure.map(|text| self.exception(&text));
-        let job = Arc::make_mut(&mut self.app.jobs[index as usize]);
+        let job = Arc::make_mut(&mut self.app.jobs[index]);
         job.status = match failure {
             Some(_) => Status::Failed,
             None => Status::Succeeded,
@@ -150,9 +152,8 @@ impl Fold {
 
     fn skip_pending_attempts(&mut self, stage_id: i32, job: JobIndex) {
         let attempts = self.app.attempts(stage_id);
-        let keys: SmallVec<[StageKey; 4]> = attempts
-            .map(|index| self.app.stages[index as usize].key())
-            .collect();
+        let keys: SmallVec<[StageKey; 4]> =
+            attempts.map(|index| self.app.stages[index].key()).collect();
         for key in keys {
             if let Some(live) = self.stages.get_mut(&key)
                 && live.stage.status == Status::Pending
@@ -169,7 +170,7 @@ impl Fold {
     /// Copies a live job's counts to the application.
     pub(super) fn publish_job(&mut self, index: JobIndex) {
         if let Some(live) = self.jobs.get(&index) {
-            Arc::make_mut(&mut self.app.jobs[index as usize]).counts = JobCounts {
+            Arc::make_mut(&mut self.app.jobs[index]).counts = JobCounts {
                 completed_stages: live.completed_stages.len() as i64,
                 skipped_stages: live.skipped_stages.len() as i64,
                 ..live.counts.clone()
@@ -190,7 +191,7 @@ impl Fold {
     pub(super) fn publish_running_jobs(&mut self) {
         let live: Vec<JobIndex> = self.jobs.keys().copied().collect();
         for index in live {
-            if self.app.jobs[index as usize].status == Status::Running {
+            if self.app.jobs[index].status == Status::Running {
                 self.publish_job(index);
             }
         }

@@ -20,11 +20,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-pub use unmatched::{Occurrences, Unmatched};
+pub use unmatched::Unmatched;
 
 use super::{
-    Application, Environment, ExecutorIndex, Failure, FailureId, JobIndex, Pairs, ResourceProfile,
-    Start, Strings, Sym, root_cause,
+    Application, Environment, ExecutorIndex, Failure, FailureId, JobIndex, Pairs, Period,
+    ResourceProfile, Start, Strings, Sym, root_cause,
 };
 use crate::event::{self, AppStart, DRIVER, Event, FailureKind, Masker, Raw, StageKey};
 
@@ -77,9 +77,7 @@ impl Fold {
         }
         self.line = line;
         if let Some(time) = event.time() {
-            let (first, last) = self.app.span.get_or_insert((time, time));
-            *first = time.min(*first);
-            *last = time.max(*last);
+            self.app.span = Some(Period::covering(self.app.span, time));
         }
         match event {
             Event::TaskStart(task) => self.start_task(task),
@@ -179,7 +177,7 @@ impl Fold {
                 cause: strings.intern_masked(&cause),
                 blamed: strings.intern_optional(blamed),
             });
-            FailureId(self.app.failures.len() as u32 - 1)
+            FailureId::new(self.app.failures.len() - 1)
         })
     }
 

@@ -7,8 +7,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use super::Fold;
-use crate::event::{DriverUpdates, Members, Plan, Raw, SqlEnd, SqlStart, SqlUpdate, StageInfo};
-use crate::model::sql::{Sampled, set_order};
+use crate::event::{
+    DriverUpdates, Members, Plan, Raw, SqlEnd, SqlStart, SqlUpdate, StageInfo, StageKey,
+};
+use crate::model::sql::{PlanLines, Sampled, SharedPlan, set_order};
 use crate::model::{Execution, Pairs, PlanIndex, Sym};
 use crate::text;
 
@@ -82,8 +84,11 @@ impl Fold {
         if update.plan.operators.is_empty() {
             return;
         }
-        let first_line = execution.plan_lines.map_or(line, |(first, _)| first);
-        execution.plan_lines = Some((first_line, line));
+        let first_line = execution.plan_lines.map_or(line, |lines| lines.first);
+        execution.plan_lines = Some(PlanLines {
+            first: first_line,
+            latest: line,
+        });
         let has_ended = execution.end_line.is_some();
         self.sql.plans.insert(id, Arc::new(update.plan));
         if has_ended {
@@ -131,7 +136,7 @@ impl Fold {
         }
         for stage in stages {
             let sampled = Sampled {
-                stage: (stage.id, 0),
+                stage: StageKey::new(stage.id, 0),
                 from_line: self.line,
                 slots: stage.tasks.into(),
             };
@@ -153,24 +158,27 @@ impl Fold {
             return;
         };
         // With ids counted from the first, the plans of a stream's batches are all equal.
-        let first_id = plan
+        let first_accumulator = plan
             .metrics()
             .map(|metric| metric.accumulator)
             .min()
             .unwrap_or(0);
-        let plan = plan.map(first_id, |text| self.app.strings.intern(text));
+        let plan = plan.map(first_accumulator, |text| self.app.strings.intern(text));
         let index = self.intern_plan(plan);
-        self.execution(id).plan = Some((index, first_id));
+        self.execution(id).plan = Some(SharedPlan {
+            index,
+            first_accumulator,
+        });
     }
 
     fn intern_plan(&mut self, plan: Plan<Sym>) -> PlanIndex {
         let hash = FxBuildHasher.hash_one(&plan);
         if let Some(&index) = self.sql.plan_indexes.get(&hash)
-            && *self.app.plans[index as usize] == plan
+            && *self.app.plans[index] == plan
         {
             return index;
         }
-        let index = self.app.plans.len() as PlanIndex;
+        let index = PlanIndex::new(self.app.plans.len());
         self.app.plans.push(Arc::new(plan));
         self.sql.plan_indexes.insert(hash, index);
         index

@@ -52,7 +52,7 @@ impl Fold {
                 job.references += 1;
             }
         }
-        let job_ids = jobs.iter().map(|index| self.app.jobs[*index as usize].id);
+        let job_ids = jobs.iter().map(|index| self.app.jobs[*index].id);
         let job_ids = job_ids.collect();
 
         let live = self.announce_stage(info);
@@ -125,7 +125,7 @@ impl Fold {
     /// The live stage with that key, which is made if there is none.
     pub(super) fn live_stage(&mut self, key: StageKey, origin: Origin) -> &mut LiveStage {
         self.stages.entry(key).or_insert_with(|| {
-            let (id, attempt) = key;
+            let StageKey { id, attempt } = key;
             let mut stage = Stage {
                 id,
                 attempt,
@@ -136,7 +136,7 @@ impl Fold {
             };
             let index = *self.app.stage_indexes.entry(key).or_insert_with(|| {
                 self.app.stages.push(Arc::new(stage.clone()));
-                self.app.stages.len() as StageIndex - 1
+                StageIndex::new(self.app.stages.len() - 1)
             });
             if stage.inferred {
                 stage.status = Status::Running;
@@ -192,7 +192,7 @@ impl Fold {
         };
         // A job that starts later may list a stage that has already run. The History Server then
         // replaces the stage's numbers with those of a skipped one. Here they stay.
-        let published = &mut self.app.stages[live.index as usize];
+        let published = &mut self.app.stages[live.index];
         if live.stage.has_run() || !published.has_run() {
             *Arc::make_mut(published) = live.stage;
         }

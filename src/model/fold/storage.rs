@@ -2,7 +2,7 @@
 
 use super::Fold;
 use crate::event::{Block, BlockKind, RddInfo};
-use crate::model::{Rdd, Sym};
+use crate::model::{Holding, Rdd, Sym};
 
 /// Never goes below zero.
 fn add(bytes: &mut i64, delta: i64) {
@@ -77,16 +77,16 @@ impl Fold {
         let Some(&index) = self.app.executor_indexes.get(&change.executor) else {
             return;
         };
-        let executor = &mut self.app.executors[index as usize];
+        let executor = &mut self.app.executors[index];
         if executor.removed.is_some() {
             return;
         }
         executor.cached_blocks += added_blocks;
         executor.storage_used_at_caching = executor.storage_used;
         if executor.cached_blocks > 0 {
-            let (memory, disk) = rdd.holders.entry(change.executor).or_default();
-            memory.add(change.memory, change.is_off_heap);
-            add(disk, change.disk);
+            let holding = rdd.holders.entry(change.executor).or_default();
+            holding.memory.add(change.memory, change.is_off_heap);
+            add(&mut holding.disk, change.disk);
         } else {
             rdd.holders.remove(&change.executor);
         }
@@ -113,7 +113,7 @@ impl Fold {
                 executor.cached_blocks -= 1;
             }
         }
-        for (holder, (memory, disk)) in &rdd.holders {
+        for (holder, Holding { memory, disk }) in &rdd.holders {
             let Some(executor) = self.live_executor(*holder) else {
                 continue;
             };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Fold;
 use crate::event::{BatchProgress, Connector, Raw, StateOperator, StreamChange};
-use crate::model::{Batch, PHASES, StateStore, Stream, Strings};
+use crate::model::{Batch, CustomMetric, InstanceSnapshot, PHASES, StateStore, Stream, Strings};
 
 /// There can be a state store instance for each of tens of thousands of partitions.
 const LAGGING_INSTANCES_KEPT: usize = 5;
@@ -32,7 +32,7 @@ impl Fold {
     }
 
     pub(super) fn start_stream(&mut self, start: &StreamChange) {
-        let latest = self.app.span.map(|(_, last)| last);
+        let latest = self.app.span.map(|span| span.end);
         let stream = self.stream(&start.id, &start.run_id, start.name.as_ref());
         stream.started = start.timestamp.or(latest);
     }
@@ -99,7 +99,7 @@ fn measured_batch(progress: &BatchProgress) -> Batch {
     Batch {
         id: progress.batch_id,
         duration: duration.clamp(0, LONGEST_BATCH_MILLIS),
-        phases: PHASES.map(|(name, _)| phase_millis(progress, name)),
+        phases: PHASES.map(|phase| phase_millis(progress, phase.spark_name)),
         input_rows: sources()
             .map(|source| source.num_input_rows)
             .fold(0, i64::saturating_add),
@@ -130,7 +130,7 @@ fn snapshot_lag(batch_id: i64, state: &[StateStore]) -> Option<i64> {
     let oldest_version = state
         .iter()
         .filter_map(|store| store.lagging.first())
-        .map(|(_, version)| *version)
+        .map(|snapshot| snapshot.version)
         .min()?;
     // Batch N commits version N + 1.
     let committed_version = batch_id.saturating_add(1);
@@ -155,12 +155,18 @@ fn state_store(operator: &StateOperator, strings: &mut Strings) -> StateStore {
         partitions: operator.num_shuffle_partitions,
         custom: operator
             .own_metrics()
-            .map(|(name, value)| (strings.intern(name), value))
+            .map(|(name, value)| CustomMetric {
+                name: strings.intern(name),
+                value,
+            })
             .collect(),
         lagging: snapshots
             .iter()
             .take(LAGGING_INSTANCES_KEPT)
-            .map(|snapshot| (strings.intern(&snapshot.instance), snapshot.version))
+            .map(|snapshot| InstanceSnapshot {
+                instance: strings.intern(&snapshot.instance),
+                version: snapshot.version,
+            })
             .collect(),
         reported_instances: snapshots.len() as i64,
     }

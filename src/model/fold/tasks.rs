@@ -87,14 +87,14 @@ impl Fold {
         if let Some(live) = self.stages.get(&key) {
             return live.index;
         }
-        let (id, attempt) = key;
+        let StageKey { id, attempt } = key;
         let known = if attempt == UNKNOWN_ATTEMPT {
             self.app.attempts(id).next_back()
         } else {
             self.app.stage_indexes.get(&key).copied()
         };
         known.unwrap_or_else(|| {
-            self.live_stage((id, attempt.max(0)), Origin::Inferred)
+            self.live_stage(StageKey::new(id, attempt.max(0)), Origin::Inferred)
                 .index
         })
     }
@@ -143,7 +143,9 @@ impl Fold {
     /// Notes that the task has ended, and says what came before.
     fn take_history(&mut self, id: i64, ending: Ending) -> History {
         let history = match self.tasks.running.remove(&id) {
-            Some(task) if task.info.stage.1 == UNKNOWN_ATTEMPT => History::StartedOutsideStage,
+            Some(task) if task.info.stage.attempt == UNKNOWN_ATTEMPT => {
+                History::StartedOutsideStage
+            }
             Some(_) => History::Started,
             None if ending == Ending::Resubmitted => History::Ended,
             None if self.tasks.unsuccessful.contains(&id) => History::Ended,
@@ -225,7 +227,7 @@ impl Fold {
                 executor: self.app.strings.intern(&info.executor),
                 failure: None,
                 line,
-                is_unlisted: info.stage.1 == UNKNOWN_ATTEMPT,
+                is_unlisted: info.stage.attempt == UNKNOWN_ATTEMPT,
             };
             self.app
                 .tasks

@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 pub use readings::{Reading, Readings};
 pub(super) use set_order::set_order;
 
-use super::{Application, FailureId, Job, Stage, Status, Sym};
-use crate::event::{Plan, StageKey};
+use super::{Application, FailureId, Job, PlanIndex, Stage, Status, Sym};
+use crate::event::{MetricUpdate, Plan, StageKey};
 
 /// A stage attempt whose tasks report to an execution's metrics.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -30,7 +30,7 @@ pub struct Execution {
     pub description: Option<Sym>,
     /// The call stack that began it.
     pub details: Sym,
-    /// The settings of its session that differ from the application's, a `key=value` on each line.
+    /// The settings of its session that differ from the application's: a `key=value` on each line.
     pub settings: Sym,
     pub submitted: Option<i64>,
     pub completed: Option<i64>,
@@ -40,15 +40,29 @@ pub struct Execution {
     pub jobs: SmallVec<[i32; 4]>,
     /// Those of its jobs, in the order in which they list them.
     pub stage_ids: SmallVec<[i32; 4]>,
-    /// The latest plan's place in [`Application::plans`], and what its accumulators are counted from.
-    pub plan: Option<(u32, i64)>,
-    /// The lines of its first and its latest plan.
-    pub plan_lines: Option<(u64, u64)>,
+    /// The latest one.
+    pub plan: Option<SharedPlan>,
+    pub plan_lines: Option<PlanLines>,
     pub end_line: Option<u64>,
     /// In the order of their ids.
     accumulators: Vec<AccumulatorRun>,
     pub sampled: Vec<Sampled>,
-    pub driver_updates: Vec<(i64, i64)>,
+    pub driver_updates: Vec<MetricUpdate>,
+}
+
+/// An execution's use of one of [`Application::plans`].
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct SharedPlan {
+    pub index: PlanIndex,
+    /// The plan's accumulator ids are counted from this one.
+    pub first_accumulator: i64,
+}
+
+/// The lines that hold an execution's plans. Adaptive execution logs a new plan as it goes.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct PlanLines {
+    pub first: u64,
+    pub latest: u64,
 }
 
 /// Accumulators with consecutive ids, and the line from which Spark knew them as an execution's.
@@ -100,23 +114,19 @@ impl Application {
     }
 
     pub fn plan(&self, execution: &Execution) -> Option<&Plan<Sym>> {
-        execution
-            .plan
-            .map(|(place, _)| &*self.plans[place as usize])
+        Some(&self.plans[execution.plan?.index])
     }
 
     pub fn jobs_of<'a>(&'a self, execution: &'a Execution) -> impl Iterator<Item = &'a Job> {
         execution.jobs.iter().filter_map(|id| self.job(*id))
     }
 
-    /// Its own error, else that of a job of its that failed.
+    /// Its own error. Before Spark 3.4 it has none, so then that of a job of its that failed.
     pub fn execution_failure(&self, execution: &Execution) -> Option<FailureId> {
-        let of_job = || {
-            self.jobs_of(execution)
-                .find_map(|job| job.failure)
-                .filter(|_| !execution.has_verdict)
-        };
-        execution.failure.or_else(of_job)
+        if execution.has_verdict {
+            return execution.failure;
+        }
+        self.jobs_of(execution).find_map(|job| job.failure)
     }
 
     pub fn execution_status(&self, execution: &Execution) -> Status {
@@ -136,11 +146,11 @@ impl Application {
 
     /// A setting as it was for the execution: its session's, else the application's.
     pub fn setting_in(&self, execution: Option<&Execution>, key: &str) -> Option<&str> {
-        let mut changed = execution
-            .into_iter()
-            .flat_map(|execution| self.text(execution.settings).lines());
-        changed
-            .find_map(|line| line.strip_prefix(key)?.strip_prefix('='))
+        let session = execution.map_or("", |execution| self.text(execution.settings));
+        let value_in = |line| str::strip_prefix(line, key)?.strip_prefix('=');
+        session
+            .lines()
+            .find_map(value_in)
             .or_else(|| self.setting(key))
     }
 }

@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Execution, Sampled};
-use crate::event::{MetricKind, PlanMetric, StageKey};
-use crate::model::{Application, Status, Sym, Task};
+use crate::event::{MetricKind, MetricUpdate, PlanMetric, StageKey};
+use crate::model::{Application, Status, Sym, Task, TaskKey};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reading {
@@ -15,8 +15,8 @@ pub struct Reading {
     pub min: i64,
     pub median: i64,
     pub max: i64,
-    /// The stage and the id of the task that reported the greatest; `None` where the driver did.
-    pub max_at: Option<(StageKey, i64)>,
+    /// The task that reported the greatest. `None` where the driver did.
+    pub max_at: Option<TaskKey>,
     pub stages: SmallVec<[StageKey; 2]>,
 }
 
@@ -143,9 +143,10 @@ impl Application {
         execution: &Execution,
         wanted: impl Fn(&PlanMetric<Sym>) -> bool,
     ) -> Readings {
-        let (Some(plan), Some((_, first_id))) = (self.plan(execution), execution.plan) else {
+        let (Some(plan), Some(shared)) = (self.plan(execution), execution.plan) else {
             return Readings(FxHashMap::default());
         };
+        let first_id = shared.first_accumulator;
         let mut collectors = Collectors::default();
         for metric in plan.metrics().filter(|metric| wanted(metric)) {
             let id = metric.accumulator.wrapping_add(first_id);
@@ -159,7 +160,7 @@ impl Application {
                 self.collect_stage(sampled, until_line, &mut collectors);
             }
         }
-        for &(id, value) in &execution.driver_updates {
+        for &MetricUpdate { id, value } in &execution.driver_updates {
             if let Some(collector) = collectors.get_mut(&id) {
                 if value > collector.reading.max {
                     collector.reading.max_at = None;
@@ -188,7 +189,7 @@ impl Application {
             }
             let line = task.line();
             let partition = task.index() as i32;
-            for (id, value) in task.sql_updates() {
+            for MetricUpdate { id, value } in task.sql_updates() {
                 let Some(collector) = collectors.get_mut(&id) else {
                     continue;
                 };
@@ -201,7 +202,10 @@ impl Application {
                 collector.stage_samples.push(Sample { partition, value });
                 if value > collector.reading.max {
                     collector.reading.max = value;
-                    collector.reading.max_at = Some((sampled.stage, task.id()));
+                    collector.reading.max_at = Some(TaskKey {
+                        stage: sampled.stage,
+                        id: task.id(),
+                    });
                 }
             }
         }

@@ -1,5 +1,5 @@
-//! The order in which Scala's `Set` gives back integers. Where tasks of two stages tie for a metric's greatest value,
-//! this decides which one the History Server names.
+//! The order in which Scala's `Set` gives back integers. Where tasks of two stages tie for a
+//! metric's greatest value, this decides which one the History Server names.
 
 const BITS_PER_LEVEL: u32 = 5;
 
@@ -14,6 +14,7 @@ pub fn set_order(ids: impl Iterator<Item = i32>) -> Vec<i32> {
     }
 }
 
+/// Scala's `Hashing.improve`, by which its collections spread hash codes.
 fn scrambled(id: i32) -> u32 {
     let hash = (id as u32).wrapping_add(!((id as u32) << 9));
     let hash = hash ^ (hash >> 14);
@@ -28,18 +29,16 @@ fn trie_order(mut ids: Vec<i32>, shift: u32) -> Vec<i32> {
     }
     let branch = |id: &i32| scrambled(*id) >> shift & ((1 << BITS_PER_LEVEL) - 1);
     ids.sort_by_key(branch);
-    let (alone, shared): (Vec<_>, Vec<_>) = ids
-        .chunk_by(|a, b| branch(a) == branch(b))
-        .partition(|ids| ids.len() == 1);
+    let mut alone = Vec::new();
+    let mut deeper = Vec::new();
+    for ids in ids.chunk_by(|a, b| branch(a) == branch(b)) {
+        match ids {
+            [only] => alone.push(*only),
+            _ => deeper.extend(trie_order(ids.to_vec(), shift + BITS_PER_LEVEL)),
+        }
+    }
+    alone.extend(deeper);
     alone
-        .concat()
-        .into_iter()
-        .chain(
-            shared
-                .into_iter()
-                .flat_map(|ids| trie_order(ids.to_vec(), shift + BITS_PER_LEVEL)),
-        )
-        .collect()
 }
 
 #[cfg(test)]

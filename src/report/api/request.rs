@@ -34,9 +34,11 @@ impl Endpoint {
             ["jobs"] => Self::Jobs,
             ["jobs", job] => Self::Job(id(job)?),
             ["stages"] => Self::Stages,
-            ["stages", stage, attempt, "taskList"] => Self::TaskList((id(stage)?, id(attempt)?)),
+            ["stages", stage, attempt, "taskList"] => {
+                Self::TaskList(StageKey::new(id(stage)?, id(attempt)?))
+            }
             ["stages", stage, attempt, "taskSummary"] => {
-                Self::TaskSummary((id(stage)?, id(attempt)?))
+                Self::TaskSummary(StageKey::new(id(stage)?, id(attempt)?))
             }
             ["sql"] => Self::Executions,
             ["sql", execution] => Self::Execution(id(execution)?.into()),

@@ -51,7 +51,7 @@ impl PlanTexts {
 }
 
 fn latest_plan_line(execution: &Execution) -> Option<u64> {
-    execution.plan_lines.map(|(_, latest)| latest)
+    execution.plan_lines.map(|lines| lines.latest)
 }
 
 pub fn write_one(

@@ -1,7 +1,7 @@
 //! The value of a SQL metric in the History Server's own wording.
 
 use crate::event::MetricKind;
-use crate::model::Reading;
+use crate::model::{Reading, TaskKey};
 use crate::units::{self, HOUR, MINUTE, NANOS_PER_MILLI, SECOND};
 
 const HEADING: &str = "(min, med, max (stageId: taskId))";
@@ -12,7 +12,7 @@ pub fn describe(kind: MetricKind, reading: &Reading) -> String {
         return total;
     }
     let largest_in = match reading.max_at {
-        Some(((stage, attempt), task)) => format!("(stage {stage}.{attempt}: task {task})"),
+        Some(TaskKey { stage, id }) => format!("(stage {}.{}: task {id})", stage.id, stage.attempt),
         None => "(driver)".into(),
     };
     let min = amount(kind, reading.min);

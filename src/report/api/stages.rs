@@ -13,7 +13,7 @@ use crate::report::json::{Object, write_array};
 
 /// The server knows no stage whose start is missing from the log.
 pub fn find(app: &Application, key: StageKey) -> Result<&Stage> {
-    let (id, attempt) = key;
+    let StageKey { id, attempt } = key;
     let stage = app.stage(key).filter(|stage| !stage.inferred);
     stage.with_context(|| format!("there is no stage {id} with attempt {attempt}"))
 }
@@ -22,7 +22,7 @@ pub fn write_list(app: &Application, request: &Request, out: &mut dyn Write) -> 
     let stages = app
         .stages_in_order()
         .rev()
-        .map(|index| &app.stages[index as usize])
+        .map(|index| &app.stages[index])
         .filter(|stage| !stage.inferred && request.wants_status(status(stage)));
     write_array(out, stages, |object, stage| fill(object, app, stage))?;
     Ok(())

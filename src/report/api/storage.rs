@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::model::{Application, Rdd};
+use crate::model::{Application, Holding, Rdd};
 use crate::report::json::{Object, write_array};
 
 pub fn write_list(app: &Application, out: &mut dyn Write) -> Result<()> {
@@ -32,7 +32,7 @@ fn add_distribution(object: &mut Object, app: &Application, rdd: &Rdd) {
     let holders = rdd.holders.iter();
     let holders = holders.filter_map(|(id, held)| Some((app.executor(*id)?, held)));
     object.objects("dataDistribution", holders, |object, (executor, held)| {
-        let (memory, disk) = held;
+        let Holding { memory, disk } = held;
         let capacity = executor.storage;
         let used = executor.storage_used_at_caching;
         let address = executor.host_port.unwrap_or(executor.host);

@@ -19,8 +19,7 @@ const DEFAULT_QUANTILES: &str = "0.05,0.25,0.5,0.75,0.95";
 
 /// The server knows no task whose start is missing from the log.
 fn listed<'a>(app: &'a Application, stage: &Stage) -> impl Iterator<Item = Task<'a>> {
-    app.tasks_of(stage.key())
-        .filter(|task| !task.is_start_missing())
+    app.tasks_of(stage.key()).filter(|task| !task.is_unlisted())
 }
 
 fn status(task: Task) -> &'static str {

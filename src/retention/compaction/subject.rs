@@ -163,7 +163,7 @@ fn of_parsed(event: Event) -> Option<Subject> {
         },
         Event::StageCompleted(stage) => Subject::Stage(stage.info.id),
         Event::TaskStart(task) => Subject::TaskStart {
-            stage: task.stage.0,
+            stage: task.stage.id,
             task: task.id,
         },
         Event::TaskEnd(end) => Subject::Task(end.info.id),

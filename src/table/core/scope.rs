@@ -2,7 +2,7 @@
 
 use crate::analysis::stage_graph;
 use crate::event::StageKey;
-use crate::model::{Application, FailureId, Task};
+use crate::model::{Application, FailureId, StageIndex, Task};
 
 /// The default is the whole run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -36,9 +36,9 @@ impl Scope {
     }
 
     /// The indexes of the stages in scope, by id and attempt.
-    pub(in crate::table) fn stages(&self, app: &Application) -> Vec<u32> {
+    pub(in crate::table) fn stages(&self, app: &Application) -> Vec<StageIndex> {
         if let Some(key) = self.stage {
-            Vec::from_iter(app.stage_place(key))
+            Vec::from_iter(app.stage_index(key))
         } else if let Some(job) = self.job {
             stage_graph::attempts_of_job(app, job)
         } else {

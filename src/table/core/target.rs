@@ -8,9 +8,8 @@ use rustc_hash::FxBuildHasher;
 
 use super::scope::Scope;
 use super::view::View;
-use crate::analysis::plan::OperatorId;
-use crate::event::StageKey;
-use crate::model::FailureId;
+use crate::event::{OperatorId, StageKey};
+use crate::model::{ExecutorIndex, FailureId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
@@ -37,7 +36,7 @@ pub enum Target {
     Tasks(Scope, Option<&'static str>),
     Task(StageKey, i64),
     /// One life of an executor, by its index.
-    Executor(u32),
+    Executor(ExecutorIndex),
     /// A SQL execution.
     Query(i64),
     /// An operator of a SQL execution.

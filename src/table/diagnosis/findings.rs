@@ -59,11 +59,11 @@ pub fn table(findings: Vec<Finding>, zone: &Zone) -> Table {
         finding.advice.as_str().into()
     });
     table.add(Column::number("stage_id", Id, OnRequest), |_, finding| {
-        finding.location.stage.map(|(id, _)| id).into()
+        finding.location.stage.map(|key| key.id).into()
     });
     table.add(
         Column::number("stage_attempt", Id, OnRequest),
-        |_, finding| finding.location.stage.map(|(_, attempt)| attempt).into(),
+        |_, finding| finding.location.stage.map(|key| key.attempt).into(),
     );
     table.add(Column::number("job_id", Id, OnRequest), |_, finding| {
         finding.location.job.into()

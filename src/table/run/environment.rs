@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::ingest::Snapshot;
-use crate::model::Application;
+use crate::model::{Application, Pairs, ResourceProfile, ResourceRequest};
 use crate::table::core::Rank::*;
 use crate::table::core::{Builder, Column, Table};
 
@@ -11,6 +11,20 @@ struct Row {
     section: &'static str,
     key: String,
     value: String,
+}
+
+/// `executor: cores 4, memory 8192; task: cpus 1`
+pub fn describe_profile(profile: &ResourceProfile) -> String {
+    let executor = describe_requests(&profile.executor);
+    let task = describe_requests(&profile.task);
+    format!("executor: {executor}; task: {task}")
+}
+
+fn describe_requests(requests: &Pairs<ResourceRequest>) -> String {
+    let amounts = requests
+        .iter()
+        .map(|(name, request)| format!("{name} {}", request.amount));
+    amounts.collect::<Vec<_>>().join(", ")
 }
 
 fn rows(app: &Application) -> Vec<Row> {
@@ -34,7 +48,7 @@ fn rows(app: &Application) -> Vec<Row> {
     rows.extend(app.resource_profiles.values().map(|profile| Row {
         section: "profile",
         key: format!("resource profile {}", profile.id),
-        value: profile.summary(),
+        value: describe_profile(profile),
     }));
     rows
 }

@@ -7,7 +7,7 @@ use super::measures;
 use crate::analysis::executors::{self, Ending, ShutdownCleaner};
 use crate::event::{DRIVER, Metric};
 use crate::ingest::Snapshot;
-use crate::model::{Application, Executor, Measure};
+use crate::model::{Application, Executor, ExecutorIndex, Measure};
 use crate::table::core::Rank::*;
 use crate::table::core::{Builder, Column, Kind, State, Table, Target, Tone};
 use crate::text::natural_order;
@@ -25,7 +25,7 @@ const TOTALS: [Measure; 6] = [
 
 struct Row {
     /// In [`Application::executors`].
-    index: u32,
+    index: ExecutorIndex,
     executor: Executor,
 }
 
@@ -36,7 +36,7 @@ fn begin_table(
 ) -> Builder<AppContext, Row> {
     let app = &snapshot.app;
     let mut rows = Vec::new();
-    for (index, executor) in (0..).zip(&app.executors) {
+    for (index, executor) in app.indexed_executors() {
         if is_wanted(executor) {
             let executor = executor.clone();
             rows.push(Row { index, executor });
@@ -97,7 +97,7 @@ pub(in crate::table) fn table(snapshot: &Arc<Snapshot>) -> Table {
     );
     table.add(
         Column::number("active_tasks", Count, High).titled("Active"),
-        |_, row| row.executor.tasks.active.into(),
+        |_, row| row.executor.tasks.running().into(),
     );
     table.add(
         Column::number("failed_tasks", Count, High).titled("Failed"),

@@ -36,7 +36,7 @@ fn rows(app: &Application, scope: &Scope) -> Vec<Row> {
     let tasks = scope
         .stages(app)
         .into_iter()
-        .map(|index| &app.stages[index as usize])
+        .map(|index| &app.stages[index])
         .filter(|stage| stage.tasks.failed + stage.tasks.killed > 0)
         .flat_map(|stage| app.tasks_of(stage.key()))
         .filter(|task| scope.has_executor_of(app, *task));

@@ -70,7 +70,7 @@ pub(in crate::table) fn table(snapshot: &Arc<Snapshot>, is_wanted: impl Fn(&Job)
     );
     table.add(
         Column::number("active_tasks", Count, Medium).titled("Active"),
-        |_, job| job.counts.tasks.active.into(),
+        |_, job| job.counts.tasks.running().into(),
     );
     table.add(
         Column::number("failed_tasks", Count, High).titled("Failed"),
@@ -92,7 +92,7 @@ pub(in crate::table) fn table(snapshot: &Arc<Snapshot>, is_wanted: impl Fn(&Job)
     });
     table.add(
         Column::number("batch_id", Id, Low).titled("Batch"),
-        |_, job| job.batch.map(|(_, batch)| batch).into(),
+        |_, job| job.batch.map(|batch| batch.number).into(),
     );
     table.add(Column::text("group", OnRequest), |app, job| {
         app.optional_text(job.group)

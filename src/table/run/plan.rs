@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::analysis::plan::{MeasuredPlan, OperatorCounts, OperatorId, count_changes};
-use crate::event::{MetricKind, PlanDetails, StageKey};
-use crate::model::{Reading, Sym};
+use crate::analysis::plan::{MeasuredPlan, OperatorCounts, count_changes};
+use crate::event::{MetricKind, OperatorId, PlanDetails};
+use crate::model::{Reading, Sym, TaskKey};
 use crate::table::core::Rank::*;
 use crate::table::core::{Builder, Cell, Column, Kind, Table, Target, tree};
 use crate::units::Unit;
@@ -133,7 +133,7 @@ pub fn operators(
     });
     table.add(
         Column::new("stage_ids", Kind::Ids, High).titled("Stages"),
-        |plan, row| Cell::ids(plan.stages(row.id).iter().map(|(id, _)| *id)),
+        |plan, row| Cell::ids(plan.stages(row.id).iter().map(|key| key.id)),
     );
     table.add(Column::text("detail", Medium), |plan, row| {
         arguments(&plan.details, row.id).into()
@@ -205,8 +205,8 @@ impl MetricRow {
         }
     }
 
-    /// The stage and the id of the task that reported the most.
-    fn greatest_task(&self) -> Option<(StageKey, i64)> {
+    /// The task that reported the most.
+    fn greatest_task(&self) -> Option<TaskKey> {
         if self.reading.max > 0 {
             self.reading.max_at
         } else {
@@ -270,10 +270,10 @@ pub fn metrics(plan: &Arc<MeasuredPlan>, only: Option<OperatorId>) -> Table {
     });
     table.add(
         Column::number("max_task_id", Id, Medium).titled("Max in task"),
-        |_, row| row.greatest_task().map(|(_, id)| id).into(),
+        |_, row| row.greatest_task().map(|task| task.id).into(),
     );
     table.leading_to(|_, row| {
-        let (stage, id) = row.greatest_task()?;
+        let TaskKey { stage, id } = row.greatest_task()?;
         Some(Target::Task(stage, id))
     })
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::context::AppContext;
-use crate::analysis::Period;
 use crate::ingest::{FileProgress, FileTally, Snapshot};
 use crate::layout::Segment;
+use crate::model::Period;
 use crate::table::core::Rank::*;
 use crate::table::core::{Column, Kind, State, Table, Target, Tone};
 use crate::units::Unit::*;
@@ -44,8 +44,7 @@ impl Row {
 
     /// The times of the file's first and last event.
     fn period(&self, app: &AppContext) -> Option<Period> {
-        let (first, last) = self.tally(app)?.span?;
-        Some(Period::new(first, last))
+        self.tally(app)?.span
     }
 }
 

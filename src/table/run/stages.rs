@@ -6,15 +6,16 @@ use super::context::AppContext;
 use super::measures;
 use crate::analysis::plan;
 use crate::ingest::Snapshot;
+use crate::model::StageIndex;
 use crate::table::core::Rank::*;
 use crate::table::core::{Cell, Column, Kind, Table, Target};
 use crate::units::Unit::*;
 
 /// The attempts at the given indexes of the application's stages.
-pub fn table(snapshot: &Arc<Snapshot>, indexes: impl IntoIterator<Item = u32>) -> Table {
+pub fn table(snapshot: &Arc<Snapshot>, indexes: impl IntoIterator<Item = StageIndex>) -> Table {
     let rows = indexes
         .into_iter()
-        .map(|index| snapshot.app.stages[index as usize].clone())
+        .map(|index| snapshot.app.stages[index].clone())
         .collect();
     let mut table = AppContext::builder(snapshot, rows);
     table.add(
@@ -53,7 +54,7 @@ pub fn table(snapshot: &Arc<Snapshot>, indexes: impl IntoIterator<Item = u32>) -
     );
     table.add(
         Column::number("active_tasks", Count, High).titled("Active"),
-        |_, stage| stage.tasks.active.into(),
+        |_, stage| stage.tasks.running().into(),
     );
     table.add(
         Column::number("failed_tasks", Count, High).titled("Failed"),

@@ -6,7 +6,9 @@ use super::context::AppContext;
 use crate::analysis::streams::{self, Mode};
 use crate::analysis::totals;
 use crate::ingest::Snapshot;
-use crate::model::{Application, Batch, PHASES, StateStore, Status, Stream};
+use crate::model::{
+    Application, Batch, CustomMetric, InstanceSnapshot, PHASES, StateStore, Status, Stream,
+};
 use crate::table::core::Rank::*;
 use crate::table::core::{Builder, Cell, Column, Kind, State, Table, Target, Tone, View};
 use crate::units::Unit;
@@ -192,10 +194,11 @@ pub fn batches(snapshot: &Arc<Snapshot>, indexes: &[usize]) -> Table {
         Column::new("processed_rows_per_second", Kind::Decimal, High).titled("Done/s"),
         |_, row| row.batch.processing_rate.into(),
     );
-    for (phase, (_, name)) in PHASES.into_iter().enumerate() {
+    for (index, phase) in PHASES.into_iter().enumerate() {
+        let name = phase.column_name;
         let rank = if name == "add_batch" { Medium } else { Low };
         table.add(Column::number(name, Millis, rank), move |_, row| {
-            row.batch.phases[phase].into()
+            row.batch.phases[index].into()
         });
     }
     table.add(Column::number("state_rows", Count, Medium), |_, row| {
@@ -250,13 +253,13 @@ fn metrics_of(app: &Application, store: &StateStore) -> Vec<StateMetric> {
     add("memory", store.bytes, Bytes);
     add("commit time", store.commit_time, Millis);
     add("partitions", store.partitions, Count);
-    for &(instance, version) in &store.lagging {
+    for &InstanceSnapshot { instance, version } in &store.lagging {
         let instance = app.text(instance);
         let reported = store.reported_instances;
         let name = format!("last snapshot of {instance} ({reported} reported)");
         add(&name, version, Id);
     }
-    for &(name, value) in &store.custom {
+    for &CustomMetric { name, value } in &store.custom {
         let name = app.text(name);
         add(name, value as i64, unit_by_name(name));
     }

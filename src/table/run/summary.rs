@@ -59,7 +59,7 @@ pub fn table(snapshot: &Arc<Snapshot>) -> Table {
     };
     table.add(
         Column::number("last_event", Time, last_event_rank),
-        |app, _| app.span.map(|(_, last)| last).into(),
+        |app, _| app.span.map(|span| span.end).into(),
     );
     table.add(Column::number("duration", Millis, High), |app, _| {
         app.duration().into()

@@ -6,19 +6,19 @@ use super::context::AppContext;
 use super::measures;
 use crate::analysis::failures::{self, Likeness};
 use crate::ingest::Snapshot;
-use crate::model::{Application, FailureId, Measure};
+use crate::model::{Application, FailureId, Measure, TaskRow};
 use crate::table::core::Rank::*;
 use crate::table::core::{Column, Kind, Scope, Table, Target};
 use crate::units::Unit::*;
 
 /// The rows of the tasks in scope, by id.
-fn rows(app: &Application, scope: &Scope) -> Vec<u32> {
+fn rows(app: &Application, scope: &Scope) -> Vec<TaskRow> {
     let mut rows = Vec::new();
     if scope.stage.is_none() && scope.job.is_none() {
         rows.extend(app.all_tasks().map(|task| task.row));
     } else {
         for index in scope.stages(app) {
-            rows.extend(app.task_rows(app.stages[index as usize].key()));
+            rows.extend(app.task_rows(app.stages[index].key()));
         }
     }
     rows.retain(|row| scope.has_executor_of(app, app.task(*row)));
@@ -30,7 +30,7 @@ fn rows(app: &Application, scope: &Scope) -> Vec<u32> {
 }
 
 /// Those of the tasks that ended of an error like `failure`.
-fn failed_like(app: &Application, rows: &[u32], failure: FailureId) -> Vec<u32> {
+fn failed_like(app: &Application, rows: &[TaskRow], failure: FailureId) -> Vec<TaskRow> {
     let wanted = Likeness::of(app, failure);
     let tasks = rows.iter().map(|row| app.task(*row));
     let mut groups = failures::group(app, tasks).into_iter();

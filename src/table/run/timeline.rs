@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::context::AppContext;
 use super::executors;
-use crate::analysis::{Occupancy, Period, cores, stage_graph};
+use crate::analysis::{Occupancy, cores, stage_graph};
 use crate::ingest::Snapshot;
-use crate::model::{Application, Executor, Job, Stage};
+use crate::model::{Application, Executor, ExecutorIndex, Job, Period, Stage};
 use crate::table::core::Rank::*;
 use crate::table::core::{
     Builder, Cell, Column, Kind, Rank, State, Table, Target, Tone, View, tree,
@@ -101,7 +101,7 @@ impl Stretch {
         stretch.during(app, stage.started(), stage.completed)
     }
 
-    fn of_executor(app: &Application, executor: &Executor, index: u32) -> Self {
+    fn of_executor(app: &Application, executor: &Executor, index: ExecutorIndex) -> Self {
         let label = format!("Executor {}", app.text(executor.id));
         let state = executors::state(app, executor);
         let stretch = Self::new(StretchKind::Executor, label, state, Target::Executor(index));
@@ -120,7 +120,7 @@ pub fn of_application(app: &Application) -> Vec<Stretch> {
             }
         }
     }
-    for (index, executor) in (0..).zip(&app.executors) {
+    for (index, executor) in app.indexed_executors() {
         if executor.cores > 0 {
             stretches.push(Stretch::of_executor(app, executor, index));
         }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use ratatui::text::Line;
 
-use crate::analysis::Period;
 use crate::analysis::core_history::CoreHistory;
 use crate::analysis::slots::{self, Slot};
 use crate::analysis::timeline::{self, Activity, Part};
 use crate::ingest::Snapshot;
-use crate::table::Tone;
+use crate::model::Period;
 use crate::table::timeline::{Stretch, StretchKind};
+use crate::table::{RowIndex, Tone};
 use crate::tui::page::{Glyph, Lanes};
 use crate::tui::theme::{self, span};
 
@@ -66,7 +66,7 @@ impl Lanes for StretchLanes {
         self.period
     }
 
-    fn paint(&self, row: u32, period: Period, width: usize) -> Vec<Glyph> {
+    fn paint(&self, row: RowIndex, period: Period, width: usize) -> Vec<Glyph> {
         let stretch = &self.rows[row as usize];
         match &self.cores {
             Some(cores) if stretch.kind == StretchKind::Cores => paint_cores(cores, period, width),
@@ -143,7 +143,7 @@ impl Lanes for SlotLanes {
         self.period
     }
 
-    fn paint(&self, row: u32, period: Period, width: usize) -> Vec<Glyph> {
+    fn paint(&self, row: RowIndex, period: Period, width: usize) -> Vec<Glyph> {
         let slot = &self.slots[row as usize];
         let glyph = |part| match timeline::activity(&self.snapshot.app, slot, part) {
             Activity::Idle => Glyph::BLANK,

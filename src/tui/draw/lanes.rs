@@ -4,7 +4,8 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use crate::analysis::Period;
+use crate::model::Period;
+use crate::table::RowIndex;
 use crate::tui::canvas::{put, skip};
 use crate::tui::page::{Glyph, Lanes};
 use crate::tui::theme::{self, span};
@@ -16,7 +17,7 @@ const TICK_WIDTH: usize = 8;
 
 pub fn draw(
     lanes: &dyn Lanes,
-    rows: &[u32],
+    rows: &[RowIndex],
     period: Period,
     zone: &Zone,
     area: Rect,

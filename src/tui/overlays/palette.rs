@@ -143,7 +143,7 @@ fn add_parts_of(app: &Application, items: &mut Vec<Item>) {
         let target = Target::Filtered(View::Environment, format!("\"{key}\""));
         add(key.into(), value, target);
     }
-    for (index, executor) in (0..).zip(&app.executors) {
+    for (index, executor) in app.indexed_executors() {
         let name = format!("Executor {}", app.text(executor.id));
         add(name, app.text(executor.host), Target::Executor(index));
     }

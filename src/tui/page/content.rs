@@ -8,8 +8,8 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::document::Document;
-use crate::analysis::Period;
-use crate::table::Table;
+use crate::model::Period;
+use crate::table::{RowIndex, Table};
 use crate::tui::action::Action;
 
 #[derive(Clone)]
@@ -91,7 +91,7 @@ pub trait Lanes: Send + Sync {
     /// The time that all the rows span together.
     fn period(&self) -> Period;
     /// One glyph for each of `width` equal parts of `period`.
-    fn paint(&self, row: u32, period: Period, width: usize) -> Vec<Glyph>;
+    fn paint(&self, row: RowIndex, period: Period, width: usize) -> Vec<Glyph>;
     fn legend(&self) -> Line<'static>;
 }
 

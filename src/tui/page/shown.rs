@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::content::{Content, Rows};
 use super::document::Document;
 use super::query::Query;
-use crate::table::{Fit, Sort};
+use crate::table::{Fit, RowIndex, Sort};
 
 #[derive(Clone)]
 pub struct Shown {
@@ -13,7 +13,7 @@ pub struct Shown {
     /// The query that this answers. The user may have changed the pane's own since.
     pub query: Query,
     /// The rows of the table that pass the filter, in order.
-    pub rows: Arc<[u32]>,
+    pub rows: Arc<[RowIndex]>,
     pub sort: Option<Sort>,
     /// The widths that the table's columns need.
     pub fit: Fit,

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::layout::{PaneLayout, TextRows};
-use crate::analysis::Period;
-use crate::table::Target;
+use crate::model::Period;
+use crate::table::{RowIndex, Target};
 use crate::tui::action::Action;
 use crate::tui::page::{Content, Document, Query, Rows, Shown, Window};
 
@@ -37,7 +37,7 @@ pub struct PaneState {
 #[derive(Clone, Copy)]
 pub struct Selection<'a> {
     pub rows: &'a Rows,
-    pub row: u32,
+    pub row: RowIndex,
 }
 
 impl<'a> Selection<'a> {
@@ -84,12 +84,12 @@ impl PaneState {
     }
 
     /// The rows of its table that pass the filter, in order.
-    pub fn rows(&self) -> &[u32] {
+    pub fn rows(&self) -> &[RowIndex] {
         self.shown.as_ref().map_or(&[], |shown| &shown.rows)
     }
 
     /// Those of [`Self::rows`] that are scrolled into sight.
-    pub fn visible_rows(&self) -> &[u32] {
+    pub fn visible_rows(&self) -> &[RowIndex] {
         let rows = self.rows();
         let end = rows.len().min(self.top + self.page_height());
         &rows[self.top.min(end)..end]
@@ -153,8 +153,8 @@ impl PaneState {
         let selected = self.selected()?;
         let identity = selected.identity();
         let table = &new.table()?.table;
-        let mut all_rows = 0..table.len() as u32;
-        let is_same = |row: &u32| table.identity(*row) == identity;
+        let mut all_rows = 0..table.len() as RowIndex;
+        let is_same = |row: &RowIndex| table.identity(*row) == identity;
         // Rows seldom move in their table, which saves the search.
         let same = if all_rows.contains(&selected.row) && is_same(&selected.row) {
             selected.row

@@ -1,7 +1,8 @@
 //! Zooms and pans the timelines beside a table's rows.
 
 use super::movement::Direction;
-use crate::analysis::Period;
+use crate::model::Period;
+use crate::table::RowIndex;
 use crate::tui::page::Lanes;
 use crate::tui::state::PaneState;
 
@@ -33,7 +34,7 @@ fn zoom(pane: &mut PaneState, new_length: impl Fn(i64) -> i64) {
 }
 
 /// The time halfway between the first and the last thing that a row shows in a period.
-fn middle_of_row(lanes: &dyn Lanes, row: u32, period: Period) -> i64 {
+fn middle_of_row(lanes: &dyn Lanes, row: RowIndex, period: Period) -> i64 {
     let glyphs = lanes.paint(row, period, PARTS);
     let first = glyphs.iter().position(|glyph| !glyph.is_blank());
     let last = glyphs.iter().rposition(|glyph| !glyph.is_blank());

@@ -15,7 +15,7 @@ pub fn page(scene: &Scene, id: FailureId) -> Result<Page> {
 }
 
 pub fn pane(snapshot: &Arc<Snapshot>, id: FailureId) -> Result<Pane> {
-    let failure = snapshot.app.failures.get(id.0 as usize);
+    let failure = snapshot.app.failures.get(id.position());
     let failure = *failure.context("that error is not in the log any more")?;
     Ok(Pane::of("Error", snapshot, move |snapshot| {
         let app = &snapshot.app;

@@ -116,9 +116,9 @@ pub fn page(scene: &Scene) -> Result<Page> {
 fn subjects(snapshot: &Arc<Snapshot>, text: &str) -> Vec<Target> {
     let app = &snapshot.app;
     let executor = |id: &Raw| {
-        let mut executors = app.executors.iter();
-        let index = executors.rposition(|executor| id == app.text(executor.id))?;
-        Some(Target::Executor(index as u32))
+        let mut executors = app.indexed_executors();
+        let (index, _) = executors.rfind(|(_, executor)| id == app.text(executor.id))?;
+        Some(Target::Executor(index))
     };
     let of_task = |task: &TaskInfo| {
         let mut links = vec![Target::Stage(task.stage)];

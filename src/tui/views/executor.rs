@@ -6,16 +6,16 @@ use super::heading::{Facts, heading};
 use super::lists;
 use crate::analysis::executors::heap_size;
 use crate::event::PEAK_NAMES;
-use crate::model::{Application, Executor};
+use crate::model::{Application, Executor, ExecutorIndex};
 use crate::table::{self, Scope, Target};
 use crate::tui::page::{Document, Page, Pane, Scene};
 use crate::tui::theme;
 use crate::units;
 
-pub fn page(scene: &Scene, index: u32) -> Result<Page> {
+pub fn page(scene: &Scene, index: ExecutorIndex) -> Result<Page> {
     let snapshot = scene.snapshot()?;
     let app = &snapshot.app;
-    let executor = app.executors.get(index as usize);
+    let executor = app.executors.get(index.position());
     let executor = executor.context("that executor is not in the log")?;
 
     let state = table::executors::state(app, executor);
@@ -59,7 +59,7 @@ fn details(app: &Application, executor: &Executor) -> Document {
     }
     if let Some(profile) = app.resource_profiles.get(&executor.resource_profile) {
         let name = format!("Resource profile {}", profile.id);
-        add(&name, &profile.summary());
+        add(&name, &table::environment::describe_profile(profile));
     }
     for (name, resource) in executor.resources.iter() {
         let addresses: Vec<&str> = resource.addresses.iter().map(|it| &**it).collect();

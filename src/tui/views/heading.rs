@@ -98,7 +98,7 @@ impl Facts {
         let details = [
             (tasks.failed, "failed"),
             (tasks.killed, "killed"),
-            (tasks.active, "running"),
+            (tasks.running(), "running"),
             (done, "done"),
         ];
         self.counted(planned, "task", &details)

@@ -8,7 +8,7 @@ use super::error;
 use super::heading::{Facts, heading};
 use crate::analysis::plan::{self, MeasuredPlan, OperatorCounts, PlanVersion};
 use crate::analysis::totals;
-use crate::event::PlanDetails;
+use crate::event::{OperatorId, PlanDetails};
 use crate::ingest::Snapshot;
 use crate::model::{Application, Execution};
 use crate::table::{self, Target, Tone};
@@ -50,7 +50,7 @@ pub fn page(scene: &Scene, id: i64) -> Result<Page> {
     let mut related = Vec::new();
     related.extend(root_of(query).map(Target::Query));
     related.extend(query.jobs.last().copied().map(Target::Job));
-    related.extend(query.plan_lines.map(|(_, latest)| Target::Event(latest)));
+    related.extend(query.plan_lines.map(|lines| Target::Event(lines.latest)));
     Ok(Page {
         heading,
         panes: panes(snapshot, query)?,
@@ -91,7 +91,7 @@ fn panes(snapshot: &Arc<Snapshot>, query: &Execution) -> Result<Vec<Pane>> {
     }
     let was_replanned = query
         .plan_lines
-        .is_some_and(|(first, latest)| first != latest);
+        .is_some_and(|lines| lines.first != lines.latest);
     if was_replanned {
         panes.push(first_plan(plan.clone()));
     }
@@ -153,7 +153,7 @@ fn plan_text(plan: Arc<LazyPlan>, query: &Execution) -> Pane {
     })
 }
 
-pub fn operator(scene: &Scene, query: i64, id: u32) -> Result<Page> {
+pub fn operator(scene: &Scene, query: i64, id: OperatorId) -> Result<Page> {
     let snapshot = scene.snapshot()?;
     let plan = Arc::new(MeasuredPlan::read(snapshot, query)?);
     let index = id as usize;
@@ -166,7 +166,7 @@ pub fn operator(scene: &Scene, query: i64, id: u32) -> Result<Page> {
     let stages = plan.stages(index);
     let stage_indexes = stages
         .iter()
-        .filter_map(|key| snapshot.app.stage_place(*key));
+        .filter_map(|key| snapshot.app.stage_index(*key));
     let description = Document::plain(&plan.details.descriptions[index]);
     let panes = vec![
         Pane::ready("Metrics", table::plan::metrics(&plan, Some(id)))

@@ -25,7 +25,7 @@ pub fn page(scene: &Scene, key: StageKey) -> Result<Page> {
     let snapshot = scene.snapshot()?;
     let app = &snapshot.app;
     let stage = app.stage(key);
-    let stage = stage.with_context(|| format!("stage {} is not in the log", key.0))?;
+    let stage = stage.with_context(|| format!("stage {} is not in the log", key.id))?;
 
     let mut panes = Vec::new();
     panes.extend(failures(snapshot, stage));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Reply;
-use crate::table::{Filter, Fit, Kind, Table, Tone};
+use crate::table::{Filter, Fit, Kind, RowIndex, Table, Tone};
 use crate::tui::message::{Answer, PageAnswer, PageRequest, PaneRequest};
 use crate::tui::page::{Content, Document, Pane, Query, Shown};
 use crate::tui::ticket::Ticket;
@@ -84,7 +84,7 @@ fn measured(content: Content, zone: &Zone) -> Shown {
 }
 
 fn column_widths(table: &Table, zone: &Zone) -> Fit {
-    let all_rows = 0..table.len() as u32;
+    let all_rows = 0..table.len() as RowIndex;
     let first = all_rows.clone().take(MEASURED_ROWS);
     let spread = all_rows.rev().step_by(table.len() / MEASURED_ROWS + 1);
     let columns: Vec<usize> = (0..table.columns.len()).collect();
@@ -100,7 +100,7 @@ fn column_widths(table: &Table, zone: &Zone) -> Fit {
 
 fn longest_bar(table: &Table) -> Option<i64> {
     let column = table.columns.iter().rposition(|column| column.has_bar)?;
-    let rows = 0..table.len() as u32;
+    let rows = 0..table.len() as RowIndex;
     rows.filter_map(|row| table.cell(row, column).number())
         .max()
 }

@@ -23,6 +23,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 #[serde(default)]
 pub struct Attempt {
     pub id: String,
+    #[serde(serialize_with = "serialize_masked")]
     pub name: String,
     #[serde(rename = "attemptId")]
     pub attempt: Option<String>,
@@ -38,6 +39,11 @@ pub struct Attempt {
     #[serde(rename = "lastUpdatedEpoch")]
     pub updated: Option<i64>,
     pub completed: bool,
+}
+
+/// An attempt is serialized only for the cache.
+fn serialize_masked<S: serde::Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&crate::secrets::Rules::default().text(text))
 }
 
 impl Attempt {

@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use crate::table::{Column, Fit, FittedColumn, Kind, Rank, Table};
+use crate::table::{Column, Fit, FittedColumn, Kind, Rank, RowIndex, Table};
 use crate::text;
 use crate::tui::canvas::skip;
 use crate::tui::page::{Rows, Shown};
@@ -78,7 +78,7 @@ fn is_time(column: &Column) -> bool {
 
 /// The worker measured only a sample of the rows. Columns grow for the rows that come into sight,
 /// so that a number is never cut, and do not shrink again, so that scrolling is calm.
-fn widen_for(shown: &mut Shown, table: &Table, visible: &[u32], zone: &Zone) {
+fn widen_for(shown: &mut Shown, table: &Table, visible: &[RowIndex], zone: &Zone) {
     let mut columns = shown.fit.columns(table, Rank::Low);
     columns.extend(sorted_column(shown));
     columns.retain(|column| table.columns[*column].kind != Kind::State);
@@ -88,7 +88,13 @@ fn widen_for(shown: &mut Shown, table: &Table, visible: &[u32], zone: &Zone) {
 
 /// A narrow window has no room for the year, unless the rows need it to be told apart; then the
 /// time of day goes instead.
-fn time_form(shown: &Shown, table: &Table, visible: &[u32], zone: &Zone, width: u16) -> TimeForm {
+fn time_form(
+    shown: &Shown,
+    table: &Table,
+    visible: &[RowIndex],
+    zone: &Zone,
+    width: u16,
+) -> TimeForm {
     if width >= FULL_TIME_WIDTH {
         return TimeForm::Full;
     }
@@ -99,7 +105,7 @@ fn time_form(shown: &Shown, table: &Table, visible: &[u32], zone: &Zone, width: 
     let mut sample = visible.to_vec();
     sample.extend(shown.rows.first());
     sample.extend(shown.rows.last());
-    let year_of = |row: u32| Some(zone.format(table.cell(row, column).number()?, "%Y"));
+    let year_of = |row: RowIndex| Some(zone.format(table.cell(row, column).number()?, "%Y"));
     let mut years: Vec<String> = sample.into_iter().filter_map(year_of).collect();
     years.dedup();
     if years.len() > 1 {
