@@ -201,3 +201,32 @@ fn a_session_token_follows_no_redirect() {
     user_of(&server).fails(&["summary", "s3://b/log"], "redirects");
     assert!(other.take().0.is_empty());
 }
+
+#[test]
+fn a_containers_credentials_are_fetched_and_used() {
+    let objects = Objects::from([("log".into(), asset(PLAIN))]);
+    let server = Server::new(move |request| {
+        let authorization = request
+            .headers
+            .get("authorization")
+            .map_or("", |value| value);
+        match request.target.as_str() {
+            "/role" if authorization == "let-me-in" => {
+                let keys = r#"{"AccessKeyId":"OFROLE","SecretAccessKey":"dummy","Token":"dummy",
+                    "Expiration":"2099-01-01T00:00:00Z"}"#;
+                Reply::new(200, keys)
+            }
+            _ if authorization.contains("Credential=OFROLE/") => s3(request, &objects),
+            _ => Reply::new(403, ""),
+        }
+    });
+    let user_with = |token| {
+        User::new()
+            .with("AWS_ENDPOINT_URL", &server.url)
+            .with("AWS_EC2_METADATA_DISABLED", "true")
+            .with("AWS_CONTAINER_CREDENTIALS_FULL_URI", server.at("role"))
+            .with("AWS_CONTAINER_AUTHORIZATION_TOKEN", token)
+    };
+    user_with("let-me-in").reads("s3://b/log", &asset(PLAIN));
+    user_with("wrong").fails(&["cat", "s3://b/log"], "no credentials were found");
+}

@@ -1,7 +1,6 @@
 //! Finds credentials, region and endpoint as the AWS command line does.
 
 use std::error::Error;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -12,14 +11,12 @@ use aws_config::meta::region::RegionProviderChain;
 use aws_config::profile::ProfileFileRegionProvider;
 use aws_config::{BehaviorVersion, SdkConfig};
 use aws_credential_types::provider::ProvideCredentials;
-use aws_smithy_http_client::proxy::ProxyConfig;
-use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
-use aws_smithy_http_client::tls::{Provider, TlsContext, TrustStore};
-use aws_smithy_http_client::{Builder, Connector};
+use aws_smithy_runtime_api::client::http::SharedHttpClient;
 use aws_types::service_config::ServiceConfigKey;
 use object_store::CredentialProvider;
 use object_store::aws::AwsCredential;
 
+use super::sdk_client;
 use crate::source::remote::protocol::with_timeout;
 
 /// Credentials are looked up again this long before they expire. Those without an expiry are
@@ -28,7 +25,7 @@ const RENEWAL_MARGIN: Duration = Duration::from_secs(60);
 
 #[derive(Debug)]
 pub struct Aws {
-    tls: TlsContext,
+    client: SharedHttpClient,
     current: tokio::sync::Mutex<Option<Credentials>>,
 }
 
@@ -39,37 +36,22 @@ struct Credentials {
 }
 
 impl Aws {
-    pub fn new(ca_file: Option<&Path>) -> Result<Self> {
-        let mut trusted = TrustStore::default();
-        if let Some(file) = ca_file {
-            trusted = trusted.with_pem_certificate(std::fs::read(file)?);
-        }
-        let tls = TlsContext::builder().with_trust_store(trusted).build()?;
-        Ok(Self {
-            tls,
+    pub fn new(client: reqwest::Client) -> Self {
+        Self {
+            client: sdk_client::for_sdk(client),
             current: Default::default(),
-        })
+        }
     }
 
     /// Reads the environment and the profile afresh.
     pub async fn configuration(&self) -> SdkConfig {
-        let tls = self.tls.clone();
-        let client = Builder::new().build_with_connector_fn(move |settings, components| {
-            let mut builder = Connector::builder().proxy_config(ProxyConfig::from_env());
-            builder.set_connector_settings(settings.cloned());
-            builder.set_sleep_impl(components.and_then(|components| components.sleep_impl()));
-            builder
-                .tls_provider(Provider::Rustls(CryptoMode::Ring))
-                .tls_context(tls.clone())
-                .build()
-        });
         // The usual chain would end by asking the instance's metadata service, which a laptop
         // waits for in vain.
         let region = RegionProviderChain::first_try(EnvironmentVariableRegionProvider::new())
             .or_else(ProfileFileRegionProvider::new())
             .or_else("us-east-1");
         aws_config::defaults(BehaviorVersion::latest())
-            .http_client(client)
+            .http_client(self.client.clone())
             .region(region)
             .load()
             .await

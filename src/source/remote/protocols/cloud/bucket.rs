@@ -9,7 +9,7 @@ use object_store::list::{PaginatedListOptions, PaginatedListResult, PaginatedLis
 use object_store::path::Path;
 use object_store::{GetOptions, GetResult, ObjectMeta, ObjectStore};
 
-use super::client::io_error;
+use super::store_client::io_error;
 use crate::source::Meta;
 use crate::source::remote::protocol::{self, Body, Entry, Page, Protocol};
 

@@ -2,7 +2,8 @@
 
 mod aws;
 mod bucket;
-mod client;
+mod sdk_client;
+mod store_client;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,7 +16,8 @@ use object_store::{ClientOptions, RetryConfig};
 
 use self::aws::Aws;
 use self::bucket::Bucket;
-use self::client::StoreClient;
+use self::store_client::StoreClient;
+use super::web;
 use crate::source::remote::address::Address;
 use crate::source::remote::settings::{runtime, settings, variable};
 
@@ -36,7 +38,7 @@ pub fn s3(address: &Address) -> Result<Bucket> {
     let aws_ca_file = || variable("AWS_CA_BUNDLE").map(PathBuf::from);
     let ca_file = settings().ca_file.clone().or_else(aws_ca_file);
     let client = StoreClient::new(ca_file.as_deref())?;
-    let aws = Aws::new(ca_file.as_deref())?;
+    let aws = Aws::new(web::client(ca_file.as_deref())?);
     let configuration = runtime()?.block_on(aws.configuration());
 
     let mut builder = AmazonS3Builder::from_env();
