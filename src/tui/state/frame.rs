@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::layout::FrameLayout;
 use super::pane::PaneState;
 use crate::table::{Target, View};
-use crate::tui::page::{Page, Shown};
+use crate::tui::page::{Page, Rows, Shown};
 use crate::tui::ticket::Claim;
 
 pub struct Frame {
@@ -37,10 +37,11 @@ pub struct Building {
     pub is_whole_page: bool,
 }
 
+/// By titles, as panes come and go while a log is read.
 #[derive(PartialEq)]
 struct FocusMove {
-    from: usize,
-    to: usize,
+    from: &'static str,
+    to: &'static str,
 }
 
 impl Frame {
@@ -118,33 +119,75 @@ impl Frame {
         self.panes.iter().position(|pane| pane.title == title)
     }
 
-    /// Takes a pane's content. The focus moves on from a pane that turns out to have no rows, and
-    /// back if that gets some before the user has picked a row.
-    pub fn show(&mut self, title: &str, shown: Shown) {
+    /// Takes a pane's content. The focus moves from a pane without rows to one that gets its first,
+    /// and back if the former gets some before the user has picked a row.
+    pub fn show(&mut self, title: &'static str, shown: Shown) {
         let Some(index) = self.index_of(title) else {
             return;
         };
-        let is_first_content = self.panes[index].shown.is_none();
-        let has_rows = shown.table().is_some_and(|rows| !rows.table.is_empty());
+        let is_filled = |rows: &Rows| !rows.table.is_empty();
+        let had_rows = self.panes[index].table().is_some_and(is_filled);
+        let has_rows = shown.table().is_some_and(is_filled);
         self.panes[index].show(shown);
         if !has_rows {
             return;
         }
         let focused = &self.panes[self.focus];
-        let is_focused_empty = focused.table().is_some_and(|rows| rows.table.is_empty());
+        let is_focused_empty = focused.table().is_some_and(|rows| !is_filled(rows));
         let came_from_it = Some(FocusMove {
-            from: index,
-            to: self.focus,
+            from: title,
+            to: focused.title,
         });
-        if is_first_content && is_focused_empty {
+        if !had_rows && is_focused_empty {
             self.moved_focus = Some(FocusMove {
-                from: self.focus,
-                to: index,
+                from: focused.title,
+                to: title,
             });
             self.focus = index;
         } else if self.moved_focus == came_from_it && !focused.is_row_picked {
             self.moved_focus = None;
             self.focus = index;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::table::{Builder, Fit};
+    use crate::tui::page::{Document, Pane, Query};
+
+    /// Gives the frame a page of tables with these titles and numbers of rows, as a worker would.
+    /// Returns the title of the pane that then has the focus.
+    fn receive(frame: &mut Frame, tables: &[(&'static str, usize)]) -> &'static str {
+        let mut page = Page::default();
+        for (title, _) in tables {
+            page.panes.push(Pane::ready(title, Document::default()));
+        }
+        frame.set_page(Arc::new(page));
+        for &(title, rows) in tables {
+            let table = Builder::new((), vec![(); rows]).build();
+            let shown = Shown {
+                rows: table.all_rows().into(),
+                content: table.into(),
+                query: Query::default(),
+                sort: None,
+                fit: Fit::default(),
+                longest_bar: 0,
+                filter_error: None,
+            };
+            frame.show(title, shown);
+        }
+        frame.panes[frame.focus].title
+    }
+
+    #[test]
+    fn the_focus_follows_the_rows_while_a_log_is_read() {
+        let frame = &mut Frame::new(Target::View(View::Overview));
+        let mut focus_after = |tables: &[_]| receive(frame, tables);
+        assert_eq!(focus_after(&[("Findings", 0), ("Stages", 0)]), "Findings");
+        assert_eq!(focus_after(&[("Findings", 0), ("Stages", 3)]), "Stages");
+        let whole_log = [("Findings", 1), ("Failures", 1), ("Stages", 4)];
+        assert_eq!(focus_after(&whole_log), "Findings");
     }
 }
