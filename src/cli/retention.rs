@@ -181,7 +181,7 @@ fn settings(args: &Args) -> Result<Settings> {
 }
 
 fn scan(directories: &[OsString], settings: &Settings, now: i64) -> Result<Plan> {
-    let places = retention::places(directories, settings)?;
+    let places = retention::log_directories(directories, settings)?;
     let line = Mutex::new(ProgressLine::new());
     let plan = retention::scan(&places, settings, now, &|progress| {
         lock(&line).update(|| {

@@ -20,7 +20,6 @@ mod explain;
 
 pub use cleaner::{Plan, Rule, Verdict, refine, scan};
 pub use explain::{AgeBucket, Amount, Health, Histogram, Note, Totals};
-pub use inventory::log_directories as places;
 pub use inventory::{
     Application, Contents, Entry, Flaw, Inventory, LogDirectory, ScanProgress, Shape,
     log_directories, read_listing,
