@@ -4,6 +4,8 @@
 //! Sources are registered here as they are opened. Every write needs a [`Directory`], and there is
 //! none for a place among logs. `clippy.toml` denies the calls that write to all other modules.
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
+// Some of it serves only the export.
+#![cfg_attr(not(feature = "parquet"), allow(dead_code, unused_imports))]
 
 mod directory;
 mod log_names;

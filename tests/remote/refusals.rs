@@ -61,7 +61,12 @@ fn a_passing_failure_is_tried_again() {
 #[test]
 fn a_silent_server_is_given_up() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    for scheme in ["http", "webhdfs", "hdfs"] {
+    for scheme in [
+        "http",
+        "webhdfs",
+        #[cfg(feature = "hdfs")]
+        "hdfs",
+    ] {
         let url = format!("{scheme}://{}/log", listener.local_addr().unwrap());
         User::new()
             .with("EMBERLOG_TIMEOUT", "200ms")
