@@ -20,7 +20,8 @@ impl RollingLogs {
         if root.is_directory() {
             return Self::in_directory(root);
         }
-        let Contents::Bundle(inside, _) = source::open_container(root, Access::Peek)? else {
+        let Contents::Bundle { root: inside, .. } = source::open_container(root, Access::Peek)?
+        else {
             return Ok(Self::default());
         };
         let mut found = Self::in_directory(&inside)?;

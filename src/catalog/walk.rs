@@ -192,7 +192,7 @@ impl Walk<'_> {
         }
         match open_single_file(file) {
             Ok(Contents::File(blob)) => self.look_into_file(log, &blob, peeker),
-            Ok(Contents::Bundle(root, damage)) => Ok(Step {
+            Ok(Contents::Bundle { root, damage }) => Ok(Step {
                 found: damage.into_iter().map(Found::Problem).collect(),
                 more: vec![Work::Folder(root)],
             }),

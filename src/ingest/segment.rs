@@ -11,7 +11,7 @@ use crate::source::{self, Access, Blob, Contents, Node};
 pub fn open_segment(file: &Node, access: Access) -> Result<Arc<dyn Blob>> {
     let mut node = match source::open_container(file, access)? {
         Contents::File(blob) => return Ok(blob),
-        Contents::Bundle(root, _) => root,
+        Contents::Bundle { root, .. } => root,
     };
     while node.is_directory() {
         let Ok([only]) = <[Node; 1]>::try_from(visible_entries(&node)?) else {

@@ -33,8 +33,12 @@ const HEAD_BYTES: usize = 512;
 pub enum Contents {
     /// Bytes in at most one codec.
     File(Arc<dyn Blob>),
-    /// The root of an archive, and what is wrong with the archive if it could be read only in part.
-    Bundle(Node, Option<String>),
+    /// An archive.
+    Bundle {
+        root: Node,
+        /// What is wrong with it, if it could be read only in part.
+        damage: Option<String>,
+    },
 }
 
 /// The error for an archive that was left unopened because it shows no log.
@@ -213,7 +217,10 @@ fn open_bundle(
         Err(error) if is_refusal(&error) => return Err(error).context(file.cannot("read")),
         Err(error) => Some(format!("{} is cut short or damaged ({error})", file.show())),
     };
-    Ok(Contents::Bundle(bundle.tree.root(), damage))
+    Ok(Contents::Bundle {
+        root: bundle.tree.root(),
+        damage,
+    })
 }
 
 /// The tree of an archive, while its files are being added.

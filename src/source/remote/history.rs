@@ -195,7 +195,7 @@ impl History {
             .open(file.path(), &file.meta, Access::Finished)?;
         blob.size()?;
         let opened = open_container(&file, Access::Finished);
-        let Ok(Contents::Bundle(root, None)) = opened else {
+        let Ok(Contents::Bundle { root, damage: None }) = opened else {
             self.zips.forget(&path);
             return Err(io::Error::other(
                 "what the server sent is not a whole zip of its log",
