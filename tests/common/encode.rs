@@ -33,11 +33,11 @@ pub fn flush(codec: &str, text: &[u8]) -> Vec<u8> {
 
 /// A whole file, flushed after each `flush_bytes` of text.
 pub fn file(codec: &str, text: &[u8], flush_bytes: usize) -> Vec<u8> {
-    header(codec)
-        .iter()
-        .copied()
-        .chain(text.chunks(flush_bytes).flat_map(|text| flush(codec, text)))
-        .collect()
+    let mut file = header(codec).to_vec();
+    for text in text.chunks(flush_bytes) {
+        file.extend(flush(codec, text));
+    }
+    file
 }
 
 fn lz4_block(text: &[u8]) -> Vec<u8> {
@@ -58,41 +58,69 @@ fn snappy_block(text: &[u8]) -> Vec<u8> {
 }
 
 fn lzf_chunk(text: &[u8]) -> Vec<u8> {
-    let (mut body, mut seen) = (Vec::new(), vec![usize::MAX; 1 << 14]);
-    let literals = |body: &mut Vec<u8>, text: &[u8]| {
-        text.chunks(32)
-            .for_each(|run| body.extend([&[run.len() as u8 - 1], run].concat()))
-    };
-    let (mut at, mut pending) = (0, 0);
+    let body = lzf_compress(text);
+    let size = |bytes: &[u8]| (bytes.len() as u16).to_be_bytes();
+    if body.len() < text.len() {
+        [b"ZV\x01".as_slice(), &size(&body), &size(text), &body].concat()
+    } else {
+        [b"ZV\0".as_slice(), &size(text), text].concat()
+    }
+}
+
+/// Writes each repeat of three bytes or more as a reference back, and the rest as literals.
+fn lzf_compress(text: &[u8]) -> Vec<u8> {
+    let mut body = Vec::new();
+    // Where three bytes with each hash were last seen.
+    let mut last_seen = vec![None; 1 << 14];
+    let mut literals_start = 0;
+    let mut at = 0;
     while let Some(&[a, b, c]) = text[at..].first_chunk() {
-        let slot = (u32::from_le_bytes([a, b, c, 0]).wrapping_mul(0x9e37_79b1) >> 18) as usize;
-        let earlier = Some(std::mem::replace(&mut seen[slot], at))
-            .filter(|earlier| *earlier < at && at - earlier <= 8192);
-        let length = earlier.map_or(0, |earlier| {
-            text[at..]
-                .iter()
-                .zip(&text[earlier..])
-                .take(264)
-                .take_while(|(a, b)| a == b)
-                .count()
-        });
-        let Some(distance) = earlier
-            .filter(|_| length >= 3)
-            .map(|earlier| at - earlier - 1)
-        else {
+        let hash = u32::from_le_bytes([a, b, c, 0]).wrapping_mul(0x9e37_79b1) >> 18;
+        let earlier = last_seen[hash as usize].replace(at);
+        let Some(repeat) = earlier.and_then(|earlier| Repeat::find(text, earlier, at)) else {
             at += 1;
             continue;
         };
-        literals(&mut body, &text[pending..at]);
-        body.push(((length - 2).min(7) << 5 | distance >> 8) as u8);
-        body.extend(length.checked_sub(9).map(|more| more as u8));
-        body.push(distance as u8);
-        (at, pending) = (at + length, at + length);
+        push_literals(&mut body, &text[literals_start..at]);
+        repeat.push_to(&mut body);
+        at += repeat.length;
+        literals_start = at;
     }
-    literals(&mut body, &text[pending..]);
-    let size = |bytes: &[u8]| (bytes.len() as u16).to_be_bytes();
-    match body.len() < text.len() {
-        true => [b"ZV\x01".as_slice(), &size(&body), &size(text), &body].concat(),
-        false => [b"ZV\0".as_slice(), &size(text), text].concat(),
+    push_literals(&mut body, &text[literals_start..]);
+    body
+}
+
+fn push_literals(body: &mut Vec<u8>, text: &[u8]) {
+    for run in text.chunks(32) {
+        body.push(run.len() as u8 - 1);
+        body.extend(run);
+    }
+}
+
+/// Text that also stands `distance` bytes earlier.
+struct Repeat {
+    distance: usize,
+    length: usize,
+}
+
+impl Repeat {
+    /// The repeat at `at` of the text at `earlier`, if LZF can express it.
+    fn find(text: &[u8], earlier: usize, at: usize) -> Option<Self> {
+        let distance = at - earlier;
+        let pairs = text[at..].iter().zip(&text[earlier..]).take(264);
+        let length = pairs.take_while(|(a, b)| a == b).count();
+        (distance <= 8192 && length >= 3).then_some(Self { distance, length })
+    }
+
+    /// Three bits of length and thirteen of distance. A length that fills its bits goes on in a
+    /// byte of its own.
+    fn push_to(&self, body: &mut Vec<u8>) {
+        let length = self.length - 2;
+        let distance = self.distance - 1;
+        body.push((length.min(7) << 5 | distance >> 8) as u8);
+        if length >= 7 {
+            body.push((length - 7) as u8);
+        }
+        body.push(distance as u8);
     }
 }

@@ -1,7 +1,9 @@
-//! Writes made-up applications in the JSON of Spark 4, for sizes and conditions that real runs here cannot give.
+//! Writes made-up applications in the JSON of Spark 4, for sizes and conditions that small real
+//! runs cannot give.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::fmt::{Display, Write as _};
 use std::io::Write;
 
 use serde_json::{Value, json};
@@ -54,31 +56,54 @@ pub fn operator(name: &str, metrics: &[(&str, i64, &str)], children: Vec<Value>)
         .iter()
         .map(|(name, id, kind)| json!({"name": name, "accumulatorId": id, "metricType": kind}))
         .collect();
-    let mut operator = json!({"nodeName": name, "simpleString": format!("{name} [id#1L]"), "metadata": {}, "metrics": metrics});
+    let mut operator = json!({
+        "nodeName": name, "simpleString": format!("{name} [id#1L]"),
+        "metadata": {}, "metrics": metrics,
+    });
     operator["children"] = children.into();
     operator
+}
+
+/// Cores sort by when they are free.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Core {
+    free_at: i64,
+    executor: usize,
+}
+
+/// Hands out ids from 0.
+#[derive(Default)]
+struct Ids {
+    next: i64,
+}
+
+impl Ids {
+    fn take(&mut self) -> i64 {
+        self.next += 1;
+        self.next - 1
+    }
 }
 
 pub struct Writer<W> {
     pub out: W,
     pub now: i64,
     pub properties: Value,
-    /// When each core is next free, and its executor.
-    cores: Vec<(i64, usize)>,
+    cores: Vec<Core>,
+    /// By executor id.
     hosts: Vec<String>,
-    next: [i64; 4],
+    job_ids: Ids,
+    stage_ids: Ids,
+    task_ids: Ids,
+    query_ids: Ids,
 }
-
-const JOB: usize = 0;
-const STAGE: usize = 1;
-const TASK: usize = 2;
-const QUERY: usize = 3;
 
 impl Writer<Vec<u8>> {
     /// An application with `executors` of four cores, each on its own host.
     pub fn with(executors: usize, settings: Value) -> Self {
         let mut writer = Self::new(Vec::new(), "app-20270115080000-0001", "made-up", settings);
-        (0..executors).for_each(|executor| writer.add_executor(&format!("host-{executor}"), 4));
+        for executor in 0..executors {
+            writer.add_executor(&format!("host-{executor}"), 4);
+        }
         writer
     }
 }
@@ -91,253 +116,500 @@ impl<W: Write> Writer<W> {
             properties: json!({}),
             cores: vec![],
             hosts: vec![],
-            next: [0; 4],
+            job_ids: Ids::default(),
+            stage_ids: Ids::default(),
+            task_ids: Ids::default(),
+            query_ids: Ids::default(),
         };
         writer.event(json!({"Event": "SparkListenerLogStart", "Spark Version": "4.2.1"}));
-        writer.event(
-            json!({"Event": "SparkListenerEnvironmentUpdate", "JVM Information": {}, "Spark Properties": settings}),
-        );
-        writer.event(json!({"Event": "SparkListenerApplicationStart", "App Name": name, "App ID": id, "Timestamp": START, "User": "etl"}));
+        writer.event(json!({
+            "Event": "SparkListenerEnvironmentUpdate",
+            "JVM Information": {}, "Spark Properties": settings,
+        }));
+        writer.event(json!({
+            "Event": "SparkListenerApplicationStart",
+            "App Name": name, "App ID": id, "Timestamp": START, "User": "etl",
+        }));
         writer
     }
 
     /// Flushes, as Spark does for all but task events.
     pub fn event(&mut self, event: Value) {
-        self.out
-            .write_all(format!("{event}\n").as_bytes())
-            .and_then(|()| self.out.flush())
-            .unwrap();
-    }
-
-    fn id(&mut self, kind: usize) -> i64 {
-        self.next[kind] += 1;
-        self.next[kind] - 1
+        self.out.write_all(format!("{event}\n").as_bytes()).unwrap();
+        self.out.flush().unwrap();
     }
 
     pub fn add_executor(&mut self, host: &str, cores: usize) {
-        let (id, info) = (
-            self.hosts.len(),
-            json!({"Host": host, "Total Cores": cores, "Log Urls": {}}),
-        );
-        self.event(json!({"Event": "SparkListenerExecutorAdded", "Timestamp": self.now, "Executor ID": id.to_string(), "Executor Info": info}));
-        self.cores.extend(vec![(self.now, id); cores]);
+        let executor = self.hosts.len();
+        self.event(json!({
+            "Event": "SparkListenerExecutorAdded",
+            "Timestamp": self.now, "Executor ID": executor.to_string(),
+            "Executor Info": {"Host": host, "Total Cores": cores, "Log Urls": {}},
+        }));
+        let core = Core {
+            free_at: self.now,
+            executor,
+        };
+        self.cores.extend(vec![core; cores]);
         self.hosts.push(host.into());
     }
 
     pub fn remove_executor(&mut self, id: usize, reason: &str) {
-        self.cores.retain(|(_, executor)| *executor != id);
-        self.event(json!({"Event": "SparkListenerExecutorRemoved", "Timestamp": self.now, "Executor ID": id.to_string(), "Removed Reason": reason}));
+        self.cores.retain(|core| core.executor != id);
+        self.event(json!({
+            "Event": "SparkListenerExecutorRemoved",
+            "Timestamp": self.now, "Executor ID": id.to_string(), "Removed Reason": reason,
+        }));
     }
 
     /// Runs a job whose stages follow one another. It fails with `error`, if one is given.
     pub fn job(&mut self, stages: Vec<Vec<Task>>, error: Option<&str>) {
-        let (job, first) = (self.id(JOB), self.next[STAGE]);
-        let describe = |tasks: &Vec<Task>| {
-            let (id, count) = (
-                self.id(STAGE),
-                tasks
-                    .iter()
-                    .filter(|task| task.failure.is_none())
-                    .count()
-                    .max(1),
-            );
-            json!({"Stage ID": id, "Stage Attempt ID": 0, "Stage Name": format!("step {} at job.py:12", id - first), "Number of Tasks": count,
-                "RDD Info": [], "Parent IDs": Vec::from_iter((id > first).then_some(id - 1)), "Details": "", "Accumulables": []})
-        };
-        let infos: Vec<Value> = stages.iter().map(describe).collect();
-        self.event(
-            json!({"Event": "SparkListenerJobStart", "Job ID": job, "Submission Time": self.now, "Stage Infos": infos,
-            "Stage IDs": Vec::from_iter(first..self.next[STAGE]), "Properties": self.properties}),
-        );
-        for (mut info, tasks) in infos.into_iter().zip(stages) {
-            info["Submission Time"] = self.now.into();
-            self.event(
-                json!({"Event": "SparkListenerStageSubmitted", "Stage Info": info, "Properties": self.properties}),
-            );
-            let id = info["Stage ID"].as_i64().unwrap();
-            self.run_tasks(id, &tasks);
-            info["Completion Time"] = self.now.into();
-            if let Some(error) = error.filter(|_| id + 1 == self.next[STAGE]) {
-                info["Failure Reason"] = error.into();
-            }
-            self.event(json!({"Event": "SparkListenerStageCompleted", "Stage Info": info}));
+        let job = self.job_ids.take();
+        let ids: Vec<_> = stages.iter().map(|_| self.stage_ids.take()).collect();
+        let infos: Vec<_> = (0..stages.len())
+            .map(|step| stage_info(ids[step], step, &stages[step]))
+            .collect();
+        self.event(json!({
+            "Event": "SparkListenerJobStart", "Job ID": job, "Submission Time": self.now,
+            "Stage Infos": infos, "Stage IDs": ids, "Properties": self.properties,
+        }));
+        for (step, info) in infos.into_iter().enumerate() {
+            let is_last = step + 1 == stages.len();
+            self.stage(info, &stages[step], if is_last { error } else { None });
         }
-        let result = error.map_or(
-            json!({"Result": "JobSucceeded"}),
-            |error| json!({"Result": "JobFailed", "Exception": {"Message": error}}),
-        );
-        self.event(
-            json!({"Event": "SparkListenerJobEnd", "Job ID": job, "Completion Time": self.now, "Job Result": result}),
-        );
+        let result = match error {
+            Some(error) => json!({"Result": "JobFailed", "Exception": {"Message": error}}),
+            None => json!({"Result": "JobSucceeded"}),
+        };
+        self.event(json!({
+            "Event": "SparkListenerJobEnd",
+            "Job ID": job, "Completion Time": self.now, "Job Result": result,
+        }));
+    }
+
+    fn stage(&mut self, mut info: Value, tasks: &[Task], error: Option<&str>) {
+        info["Submission Time"] = self.now.into();
+        self.event(json!({
+            "Event": "SparkListenerStageSubmitted",
+            "Stage Info": info, "Properties": self.properties,
+        }));
+        let attempts = self.schedule(info["Stage ID"].as_i64().unwrap(), tasks);
+        self.write_task_events(&attempts);
+        info["Completion Time"] = self.now.into();
+        if let Some(error) = error {
+            info["Failure Reason"] = error.into();
+        }
+        self.event(json!({"Event": "SparkListenerStageCompleted", "Stage Info": info}));
     }
 
     /// Gives each task the core that is free first. A retry waits for the attempt before it.
-    fn run_tasks(&mut self, stage: i64, tasks: &[Task]) {
-        let mut free: BinaryHeap<_> = self
-            .cores
-            .iter()
-            .map(|(time, executor)| Reverse((self.now.max(*time), *executor)))
-            .collect();
-        let (mut events, mut index, mut attempt, mut not_before) = (Vec::new(), 0, 0, 0);
-        for task in tasks {
-            let mut others = Vec::new();
-            while free
-                .peek()
-                .is_some_and(|core| task.on.is_some_and(|on| on != core.0.1))
-            {
-                others.extend(free.pop());
-            }
-            let Reverse((free_at, executor)) = free.pop().expect("a core to run it on");
-            let launched = free_at.max(not_before);
-            free.extend(
-                others
-                    .into_iter()
-                    .chain([Reverse((launched + task.millis, executor))]),
-            );
-            let ids = (self.id(TASK), index, attempt, executor, launched);
-            events.extend([
-                (launched, false, ids, task),
-                (launched + task.millis, true, ids, task),
-            ]);
-            (index, attempt, not_before) = if task.failure.is_some() {
-                (index, attempt + 1, launched + task.millis)
-            } else {
-                (index + 1, 0, 0)
-            };
+    fn schedule<'a>(&mut self, stage: i64, tasks: &'a [Task]) -> Vec<Attempt<'a>> {
+        let mut cores = BinaryHeap::new();
+        for core in &self.cores {
+            let free_at = core.free_at.max(self.now);
+            cores.push(Reverse(Core { free_at, ..*core }));
         }
-        events.sort_by_key(|(time, ..)| *time);
-        for (time, ends, (id, index, attempt, executor, launched), task) in events {
-            let (host, failed) = (&self.hosts[executor], ends && task.failure.is_some());
-            let info = format!(
-                r#""Task Info":{{"Task ID":{id},"Index":{index},"Attempt":{attempt},"Partition ID":{index},"Launch Time":{launched},"Executor ID":"{executor}","Host":"{host}","Locality":"PROCESS_LOCAL","Speculative":false,"Getting Result Time":0,"Finish Time":{},"Failed":{failed},"Killed":false,"Accumulables":["#,
-                if ends { time } else { 0 }
-            );
-            let line = match ends {
-                true => task_end(stage, &info, index, task),
-                false => format!(
-                    "{{\"Event\":\"SparkListenerTaskStart\",\"Stage ID\":{stage},\"Stage Attempt ID\":0,{info}]}}}}\n"
-                ),
+        let mut attempts = Vec::new();
+        let mut index = 0;
+        let mut number = 0;
+        let mut not_before = 0;
+        for task in tasks {
+            let Core { free_at, executor } = take_core(&mut cores, task.on);
+            let launched = free_at.max(not_before);
+            let finished = launched + task.millis;
+            cores.push(Reverse(Core {
+                free_at: finished,
+                executor,
+            }));
+            let id = self.task_ids.take();
+            attempts.push(Attempt {
+                task,
+                stage,
+                id,
+                index,
+                number,
+                executor,
+                launched,
+                finished,
+            });
+            if task.failure.is_some() {
+                number += 1;
+                not_before = finished;
+            } else {
+                index += 1;
+                number = 0;
+                not_before = 0;
+            }
+        }
+        attempts
+    }
+
+    fn write_task_events(&mut self, attempts: &[Attempt]) {
+        let mut events = Vec::new();
+        for attempt in attempts {
+            events.push((attempt, Moment::Start));
+            events.push((attempt, Moment::End));
+        }
+        events.sort_by_key(|(attempt, moment)| attempt.time_of(*moment));
+        for (attempt, moment) in events {
+            let host = &self.hosts[attempt.executor];
+            let mut line = match moment {
+                Moment::Start => attempt.start_event(host),
+                Moment::End => attempt.end_event(host),
             };
+            line.push('\n');
             self.out.write_all(line.as_bytes()).unwrap();
-            self.now = time;
+            self.now = attempt.time_of(moment);
         }
     }
 
     /// Runs `jobs` inside a SQL execution.
     pub fn query(&mut self, description: &str, plan: Value, jobs: impl FnOnce(&mut Self, i64)) {
-        let id = self.id(QUERY);
-        let mut start = json!({"Event": format!("{SQL}SQLExecutionStart"), "executionId": id, "rootExecutionId": id, "description": description,
-            "details": "", "physicalPlanDescription": format!("== Physical Plan ==\n{}", plan["simpleString"]), "time": self.now, "modifiedConfigs": {}});
+        let id = self.query_ids.take();
+        let mut start = json!({
+            "Event": format!("{SQL}SQLExecutionStart"),
+            "executionId": id, "rootExecutionId": id, "description": description, "details": "",
+            "physicalPlanDescription": format!("== Physical Plan ==\n{}", plan["simpleString"]),
+            "time": self.now, "modifiedConfigs": {},
+        });
+        // `json!` would copy the plan, which may be huge.
         start["sparkPlanInfo"] = plan;
         self.event(start);
         self.properties["spark.sql.execution.id"] = id.to_string().into();
         jobs(self, id);
-        self.properties
-            .as_object_mut()
-            .unwrap()
-            .remove("spark.sql.execution.id");
-        self.event(
-            json!({"Event": format!("{SQL}SQLExecutionEnd"), "executionId": id, "time": self.now, "errorMessage": ""}),
-        );
+        let properties = self.properties.as_object_mut().unwrap();
+        properties.remove("spark.sql.execution.id");
+        self.event(json!({
+            "Event": format!("{SQL}SQLExecutionEnd"),
+            "executionId": id, "time": self.now, "errorMessage": "",
+        }));
     }
 
     /// Metrics that the driver itself reports.
     pub fn driver_updates(&mut self, query: i64, updates: &[(i64, i64)]) {
-        self.event(json!({"Event": format!("{SQL}DriverAccumUpdates"), "executionId": query, "accumUpdates": updates}));
+        self.event(json!({
+            "Event": format!("{SQL}DriverAccumUpdates"),
+            "executionId": query, "accumUpdates": updates,
+        }));
     }
 
-    /// Runs `work` as a batch of a streaming query, and reports its progress with the given rows and state operators.
+    /// Runs `work` as a batch of a streaming query, and reports its progress with the given rows
+    /// and state operators.
     pub fn batch(&mut self, batch: i64, rows: i64, state: Value, work: impl FnOnce(&mut Self)) {
-        let (began, iso) = (self.now, |time| {
-            jiff::Timestamp::from_millisecond(time).unwrap().to_string()
-        });
+        let began = self.now;
+        let timestamp = jiff::Timestamp::from_millisecond(began)
+            .unwrap()
+            .to_string();
         if batch == 0 {
-            self.event(json!({"Event": format!("{STREAM}StartedEvent"), "id": STREAM_ID, "runId": RUN_ID, "name": "clicks", "timestamp": iso(began)}));
+            self.event(json!({
+                "Event": format!("{STREAM}StartedEvent"),
+                "id": STREAM_ID, "runId": RUN_ID, "name": "clicks", "timestamp": timestamp,
+            }));
         }
         self.properties["sql.streaming.queryId"] = STREAM_ID.into();
         self.properties["streaming.sql.batchId"] = batch.to_string().into();
         self.properties["spark.jobGroup.id"] = RUN_ID.into();
         work(self);
         let took = (self.now - began).max(1);
-        let source = json!({"description": "KafkaV2[Subscribe[clicks]]", "numInputRows": rows, "inputRowsPerSecond": rows,
-            "processedRowsPerSecond": rows as f64 * 1000.0 / took as f64, "metrics": {}});
-        let progress = json!({"id": STREAM_ID, "runId": RUN_ID, "name": "clicks", "timestamp": iso(began), "batchId": batch, "batchDuration": took,
-            "durationMs": {"addBatch": took, "triggerExecution": took}, "eventTime": {}, "stateOperators": state, "sources": [source],
-            "sink": {"description": "noop", "numOutputRows": -1}});
+        let source = json!({
+            "description": "KafkaV2[Subscribe[clicks]]",
+            "numInputRows": rows, "inputRowsPerSecond": rows,
+            "processedRowsPerSecond": rows as f64 * 1000.0 / took as f64, "metrics": {},
+        });
+        let progress = json!({
+            "id": STREAM_ID, "runId": RUN_ID, "name": "clicks", "timestamp": timestamp,
+            "batchId": batch, "batchDuration": took,
+            "durationMs": {"addBatch": took, "triggerExecution": took},
+            "eventTime": {}, "stateOperators": state, "sources": [source],
+            "sink": {"description": "noop", "numOutputRows": -1},
+        });
         self.event(json!({"Event": format!("{STREAM}ProgressEvent"), "progress": progress}));
     }
 
     pub fn end(mut self) -> W {
-        self.event(
-            json!({"Event": "SparkListenerApplicationEnd", "Timestamp": self.now, "ExitCode": 0}),
-        );
+        self.event(json!({
+            "Event": "SparkListenerApplicationEnd", "Timestamp": self.now, "ExitCode": 0,
+        }));
         self.out
     }
 }
 
-fn task_end(stage: i64, info: &str, index: i64, task: &Task) -> String {
-    let Task {
-        gc,
-        input,
-        output,
-        shuffle_read,
-        shuffle_write,
-        spill,
-        result,
-        heap,
-        ..
-    } = *task;
-    let (deserialize, run) = (
-        task.millis.min(index % 3),
-        task.millis - task.millis.min(index % 3),
+/// `step` is the stage's position in its job.
+fn stage_info(id: i64, step: usize, tasks: &[Task]) -> Value {
+    let successes = tasks.iter().filter(|task| task.failure.is_none()).count();
+    let parents = if step == 0 { vec![] } else { vec![id - 1] };
+    json!({
+        "Stage ID": id, "Stage Attempt ID": 0, "Stage Name": format!("step {step} at job.py:12"),
+        "Number of Tasks": successes.max(1), "RDD Info": [], "Parent IDs": parents,
+        "Details": "", "Accumulables": [],
+    })
+}
+
+/// Takes the core that is free first, of the executor if one is given.
+fn take_core(cores: &mut BinaryHeap<Reverse<Core>>, executor: Option<usize>) -> Core {
+    let mut passed_over = Vec::new();
+    loop {
+        let Reverse(core) = cores.pop().expect("a core to run it on");
+        if executor.is_none_or(|wanted| wanted == core.executor) {
+            cores.extend(passed_over);
+            return core;
+        }
+        passed_over.push(Reverse(core));
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Moment {
+    Start,
+    End,
+}
+
+/// A task, with where and when it runs.
+struct Attempt<'a> {
+    task: &'a Task,
+    stage: i64,
+    id: i64,
+    index: i64,
+    /// How many attempts at this index failed before it.
+    number: i64,
+    executor: usize,
+    launched: i64,
+    finished: i64,
+}
+
+impl Attempt<'_> {
+    fn time_of(&self, moment: Moment) -> i64 {
+        match moment {
+            Moment::Start => self.launched,
+            Moment::End => self.finished,
+        }
+    }
+
+    fn start_event(&self, host: &str) -> String {
+        object(&[
+            ("Event", &quoted("SparkListenerTaskStart")),
+            ("Stage ID", &self.stage),
+            ("Stage Attempt ID", &0),
+            ("Task Info", &self.info(host, Moment::Start, &[])),
+        ])
+    }
+
+    fn end_event(&self, host: &str) -> String {
+        let reason = match &self.task.failure {
+            Some(failure) => failure.to_string(),
+            None => r#"{"Reason":"Success"}"#.into(),
+        };
+        let metrics = Metrics::of(self.task, self.index);
+        let mut accumulables = self.sql_accumulables();
+        accumulables.extend(self.internal_accumulables(&metrics));
+        object(&[
+            ("Event", &quoted("SparkListenerTaskEnd")),
+            ("Stage ID", &self.stage),
+            ("Stage Attempt ID", &0),
+            ("Task Type", &quoted("ShuffleMapTask")),
+            ("Task End Reason", &reason),
+            ("Task Info", &self.info(host, Moment::End, &accumulables)),
+            ("Task Executor Metrics", &peaks(self.task.heap)),
+            ("Task Metrics", &metrics.json()),
+        ])
+    }
+
+    fn info(&self, host: &str, moment: Moment, accumulables: &[String]) -> String {
+        let has_ended = moment == Moment::End;
+        let finish_time = if has_ended { self.finished } else { 0 };
+        object(&[
+            ("Task ID", &self.id),
+            ("Index", &self.index),
+            ("Attempt", &self.number),
+            ("Partition ID", &self.index),
+            ("Launch Time", &self.launched),
+            ("Executor ID", &quoted(self.executor)),
+            ("Host", &quoted(host)),
+            ("Locality", &quoted("PROCESS_LOCAL")),
+            ("Speculative", &false),
+            ("Getting Result Time", &0),
+            ("Finish Time", &finish_time),
+            ("Failed", &(has_ended && self.task.failure.is_some())),
+            ("Killed", &false),
+            ("Accumulables", &format!("[{}]", accumulables.join(","))),
+        ])
+    }
+
+    /// An accumulator's value so far, had every earlier task given the same update.
+    fn running_total(&self, update: i64) -> i64 {
+        update.wrapping_mul(self.index + 1)
+    }
+
+    fn sql_accumulables(&self) -> Vec<String> {
+        const NAMES: [&str; 5] = [
+            "number of output rows",
+            "duration",
+            "peak memory",
+            "data size",
+            "time in aggregation build",
+        ];
+        let accumulable = |&(id, update): &(i64, i64)| {
+            object(&[
+                ("ID", &id),
+                ("Name", &quoted(NAMES[id as usize % NAMES.len()])),
+                ("Update", &quoted(update)),
+                ("Value", &quoted(self.running_total(update))),
+                ("Internal", &true),
+                ("Count Failed Values", &true),
+                ("Metadata", &quoted("sql")),
+            ])
+        };
+        self.task.updates.iter().map(accumulable).collect()
+    }
+
+    /// Spark repeats each task metric that is not zero as an accumulable.
+    fn internal_accumulables(&self, metrics: &Metrics) -> Vec<String> {
+        let first_id = 1_000_000_000 + self.stage * 40;
+        let mut accumulables = Vec::new();
+        for (id, (name, update)) in (first_id..).zip(metrics.by_internal_name()) {
+            if update == 0 {
+                continue;
+            }
+            accumulables.push(object(&[
+                ("ID", &id),
+                ("Name", &format!(r#""internal.metrics.{name}""#)),
+                ("Update", &update),
+                ("Value", &self.running_total(update)),
+                ("Internal", &true),
+                ("Count Failed Values", &true),
+            ]));
+        }
+        accumulables
+    }
+}
+
+/// A task's metrics. Those that the task does not give vary with its index, as real ones would.
+struct Metrics<'a> {
+    task: &'a Task,
+    deserialize: i64,
+    deserialize_cpu: i64,
+    run: i64,
+    cpu: i64,
+    shuffle_write_time: i64,
+}
+
+impl<'a> Metrics<'a> {
+    fn of(task: &'a Task, index: i64) -> Self {
+        let deserialize = task.millis.min(index % 3);
+        let run = task.millis - deserialize;
+        Self {
+            task,
+            deserialize,
+            deserialize_cpu: 400_000 + index * 7_919 % 900_001,
+            run,
+            cpu: run * 871_313 + index % 9_973,
+            shuffle_write_time: task.shuffle_write * 13,
+        }
+    }
+
+    fn by_internal_name(&self) -> [(&'static str, i64); 14] {
+        let task = self.task;
+        [
+            ("executorDeserializeTime", self.deserialize),
+            ("executorDeserializeCpuTime", self.deserialize_cpu),
+            ("executorRunTime", self.run),
+            ("executorCpuTime", self.cpu),
+            ("resultSize", task.result),
+            ("jvmGCTime", task.gc),
+            ("diskBytesSpilled", task.spill),
+            ("shuffle.read.localBytesRead", task.shuffle_read),
+            ("shuffle.read.recordsRead", rows_in(task.shuffle_read)),
+            ("shuffle.write.bytesWritten", task.shuffle_write),
+            ("shuffle.write.recordsWritten", rows_in(task.shuffle_write)),
+            ("shuffle.write.writeTime", self.shuffle_write_time),
+            ("input.bytesRead", task.input),
+            ("input.recordsRead", rows_in(task.input)),
+        ]
+    }
+
+    fn json(&self) -> String {
+        let task = self.task;
+        let shuffle_write = object(&[
+            ("Shuffle Bytes Written", &task.shuffle_write),
+            ("Shuffle Write Time", &self.shuffle_write_time),
+            ("Shuffle Records Written", &rows_in(task.shuffle_write)),
+        ]);
+        let input = object(&[
+            ("Bytes Read", &task.input),
+            ("Records Read", &rows_in(task.input)),
+        ]);
+        let output = object(&[
+            ("Bytes Written", &task.output),
+            ("Records Written", &rows_in(task.output)),
+        ]);
+        object(&[
+            ("Executor Deserialize Time", &self.deserialize),
+            ("Executor Deserialize CPU Time", &self.deserialize_cpu),
+            ("Executor Run Time", &self.run),
+            ("Executor CPU Time", &self.cpu),
+            ("Peak Execution Memory", &262_144),
+            ("Peak On Heap Execution Memory", &0),
+            ("Peak Off Heap Execution Memory", &0),
+            ("Result Size", &task.result),
+            ("JVM GC Time", &task.gc),
+            ("Result Serialization Time", &0),
+            ("Memory Bytes Spilled", &(task.spill * 3)),
+            ("Disk Bytes Spilled", &task.spill),
+            ("Shuffle Read Metrics", &shuffle_read(task.shuffle_read)),
+            ("Shuffle Write Metrics", &shuffle_write),
+            ("Input Metrics", &input),
+            ("Output Metrics", &output),
+            ("Updated Blocks", &"[]"),
+        ])
+    }
+}
+
+fn rows_in(bytes: i64) -> i64 {
+    bytes / 50
+}
+
+fn shuffle_read(bytes: i64) -> String {
+    const NOTHING_PUSHED: &str = concat!(
+        r#"{"Corrupt Merged Block Chunks":0,"Merged Fetch Fallback Count":0,"#,
+        r#""Merged Remote Blocks Fetched":0,"Merged Local Blocks Fetched":0,"#,
+        r#""Merged Remote Chunks Fetched":0,"Merged Local Chunks Fetched":0,"#,
+        r#""Merged Remote Bytes Read":0,"Merged Local Bytes Read":0,"#,
+        r#""Merged Remote Requests Duration":0}"#,
     );
-    let (cpu, deserialize_cpu, write_time) = (
-        run * 871_313 + index % 9_973,
-        400_000 + index * 7_919 % 900_001,
-        shuffle_write * 13,
-    );
-    let [input_rows, output_rows, read_rows, written_rows] =
-        [input, output, shuffle_read, shuffle_write].map(|bytes| bytes / 50);
-    let sql = task.updates.iter().map(|(id, update)| {
-        let name = ["number of output rows", "duration", "peak memory", "data size", "time in aggregation build"][*id as usize % 5];
-        format!(r#"{{"ID":{id},"Name":"{name}","Update":"{update}","Value":"{}","Internal":true,"Count Failed Values":true,"Metadata":"sql"}}"#, update.wrapping_mul(index + 1))
-    });
-    let internal = [
-        ("executorDeserializeTime", deserialize),
-        ("executorDeserializeCpuTime", deserialize_cpu),
-        ("executorRunTime", run),
-        ("executorCpuTime", cpu),
-        ("resultSize", result),
-        ("jvmGCTime", gc),
-        ("diskBytesSpilled", spill),
-        ("shuffle.read.localBytesRead", shuffle_read),
-        ("shuffle.read.recordsRead", read_rows),
-        ("shuffle.write.bytesWritten", shuffle_write),
-        ("shuffle.write.recordsWritten", written_rows),
-        ("shuffle.write.writeTime", write_time),
-        ("input.bytesRead", input),
-        ("input.recordsRead", input_rows),
-    ];
-    let internal = internal.into_iter().zip(1_000_000_000 + stage * 40..).filter(|((_, update), _)| *update != 0).map(|((name, update), id)| {
-        format!(r#"{{"ID":{id},"Name":"internal.metrics.{name}","Update":{update},"Value":{},"Internal":true,"Count Failed Values":true}}"#, update.wrapping_mul(index + 1))
-    });
-    let accumulators = sql.chain(internal).collect::<Vec<_>>().join(",");
-    let peaks = emberlog::event::PEAK_NAMES
-        .map(|name| {
-            format!(
-                r#""{name}":{}"#,
-                if name == "JVMHeapMemory" { heap } else { 0 }
-            )
-        })
-        .join(",");
-    let reason = task
-        .failure
-        .as_ref()
-        .map_or(r#"{"Reason":"Success"}"#.into(), Value::to_string);
-    format!(
-        r#"{{"Event":"SparkListenerTaskEnd","Stage ID":{stage},"Stage Attempt ID":0,"Task Type":"ShuffleMapTask","Task End Reason":{reason},{info}{accumulators}]}},"Task Executor Metrics":{{{peaks}}},"Task Metrics":{{"Executor Deserialize Time":{deserialize},"Executor Deserialize CPU Time":{deserialize_cpu},"Executor Run Time":{run},"Executor CPU Time":{cpu},"Peak Execution Memory":262144,"Peak On Heap Execution Memory":0,"Peak Off Heap Execution Memory":0,"Result Size":{result},"JVM GC Time":{gc},"Result Serialization Time":0,"Memory Bytes Spilled":{},"Disk Bytes Spilled":{spill},"Shuffle Read Metrics":{{"Remote Blocks Fetched":0,"Local Blocks Fetched":{},"Fetch Wait Time":0,"Remote Bytes Read":0,"Remote Bytes Read To Disk":0,"Local Bytes Read":{shuffle_read},"Total Records Read":{read_rows},"Remote Requests Duration":0,"Push Based Shuffle":{{"Corrupt Merged Block Chunks":0,"Merged Fetch Fallback Count":0,"Merged Remote Blocks Fetched":0,"Merged Local Blocks Fetched":0,"Merged Remote Chunks Fetched":0,"Merged Local Chunks Fetched":0,"Merged Remote Bytes Read":0,"Merged Local Bytes Read":0,"Merged Remote Requests Duration":0}}}},"Shuffle Write Metrics":{{"Shuffle Bytes Written":{shuffle_write},"Shuffle Write Time":{write_time},"Shuffle Records Written":{written_rows}}},"Input Metrics":{{"Bytes Read":{input},"Records Read":{input_rows}}},"Output Metrics":{{"Bytes Written":{output},"Records Written":{output_rows}}},"Updated Blocks":[]}}}}
-"#,
-        spill * 3,
-        shuffle_read.min(8)
-    )
+    object(&[
+        ("Remote Blocks Fetched", &0),
+        ("Local Blocks Fetched", &bytes.min(8)),
+        ("Fetch Wait Time", &0),
+        ("Remote Bytes Read", &0),
+        ("Remote Bytes Read To Disk", &0),
+        ("Local Bytes Read", &bytes),
+        ("Total Records Read", &rows_in(bytes)),
+        ("Remote Requests Duration", &0),
+        ("Push Based Shuffle", &NOTHING_PUSHED),
+    ])
+}
+
+fn peaks(heap: i64) -> String {
+    object(&emberlog::event::PEAK_NAMES.map(|name| {
+        let peak: &dyn Display = if name == "JVMHeapMemory" { &heap } else { &0 };
+        (name, peak)
+    }))
+}
+
+/// A JSON object of values that print as JSON. Benchmarks write millions of task events, which
+/// this spares a tree of `Value`s each.
+fn object(fields: &[(&str, &dyn Display)]) -> String {
+    let mut text = String::with_capacity(fields.len() * 32);
+    text.push('{');
+    for (index, (key, value)) in fields.iter().enumerate() {
+        let comma = if index == 0 { "" } else { "," };
+        write!(text, r#"{comma}"{key}":{value}"#).unwrap();
+    }
+    text.push('}');
+    text
+}
+
+/// A JSON string of text that needs no escapes.
+fn quoted(text: impl Display) -> String {
+    format!("\"{text}\"")
 }
