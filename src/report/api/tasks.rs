@@ -121,7 +121,7 @@ pub fn write_summary(
         .collect();
     ensure!(
         !succeeded.is_empty(),
-        "no task of stage {} has succeeded, so it has no summary",
+        "stage {} lists no successful task, so it has no summary",
         stage.label()
     );
     let distribution = |measure| -> Vec<f64> {
