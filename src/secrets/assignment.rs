@@ -4,12 +4,13 @@
 //! authentication failed" is a sentence. So each syntax has its own test of whether what follows
 //! the name is its value.
 
+use super::call;
 use super::name::{self, Sensitivity};
 use super::value::{self, Extent, QUOTES, Value, skip_spaces, strip_prefix_in_any_case};
 
-/// A longer value is hidden whatever it looks like. That also keeps the scan linear, since only
-/// the text of values that are kept is looked at again.
-const LONGEST_KEPT_VALUE: usize = 512;
+/// Whether a name has a value is decided from this much of the text after it, which keeps the scan
+/// linear. A value that fills half of it is hidden whatever it looks like.
+const WINDOW: usize = 1024;
 
 /// Words after which `token` is a parser's.
 const PARSER_WORDS: &[&str] = &[
@@ -71,16 +72,33 @@ pub struct Mention<'a> {
 impl<'a> Mention<'a> {
     /// The secret that the text gives the name, if it gives one.
     pub fn secret(self) -> Option<&'a str> {
-        let paired = self.with_value_field().and_then(Self::value);
-        let value = paired.or_else(|| self.value())?.text;
-        if value.len() > LONGEST_KEPT_VALUE {
-            return Some(value);
+        let window = Self {
+            after: &self.after[..self.after.floor_char_boundary(WINDOW)],
+            ..self
+        };
+        let value = window.own_or_paired_value()?;
+        if value.after.is_empty() || value.text.len() > WINDOW / 2 {
+            let whole = self.own_or_paired_value().unwrap_or(value).text;
+            if whole.len() > WINDOW / 2 {
+                return Some(whole);
+            }
+            return self.if_secret(whole);
         }
+        self.if_secret(value.text)
+    }
+
+    fn own_or_paired_value(self) -> Option<Value<'a>> {
+        let paired = self.with_value_field().and_then(Self::value);
+        paired.or_else(|| self.value())
+    }
+
+    fn if_secret(self, value: &'a str) -> Option<&'a str> {
         if value::is_inert(value) || name::is_working_directory(self.name, value) {
             return None;
         }
         let is_secret = match self.sensitivity {
             Sensitivity::Certain => true,
+            _ if self.is_partition() || self.is_compared() => value::looks_generated(value),
             Sensitivity::Possible if !self.is_setting() => value::looks_generated(value),
             _ => value.parse::<i16>().is_err(),
         };
@@ -142,12 +160,21 @@ impl<'a> Mention<'a> {
                 after,
             });
         }
+        if let Some(tuple) = skip_spaces(rest).strip_prefix('(')
+            && let Some(text) = call::user_and_password(tuple)
+        {
+            return Some(Value {
+                text,
+                is_quoted: true,
+                after: ")",
+            });
+        }
         if !is_spaced && rest.starts_with(' ') && !skip_spaces(rest).starts_with(QUOTES) {
             return None;
         }
         let value = Value::read(rest, self.extent());
-        let is_sql_expression = is_spaced && !value.is_quoted && is_expression(value.text);
-        (!is_sql_expression).then_some(value)
+        let is_code = is_lookup(value.text) || (is_spaced && is_expression(value.text));
+        (value.is_quoted || !is_code).then_some(value)
     }
 
     /// `(password#12 = …)` in a plan, where a literal has no quotes.
@@ -176,15 +203,26 @@ impl<'a> Mention<'a> {
             && (self.before.ends_with(':') || (self.name.contains('.') && starts_with_digit(rest)));
         let is_nested = skip_spaces(rest).starts_with(['{', '[', '(', '<', '/', ':']);
         let is_file = self.before.ends_with('/');
-        if is_address || is_file || is_nested || is_type_or_error(value.text) {
+        if is_address || is_file || is_nested {
             return None;
+        }
+        let word = Value::read(rest, Extent::Word);
+        if is_type_or_error(word.text) {
+            // `password: String = "…"`
+            let initial = Value::read(word.after.strip_prefix(" = ")?, Extent::Word);
+            return initial.is_quoted.then_some(initial);
+        }
+        // In YAML a `|` says that the value follows on the next line.
+        if let Some(block) = skip_spaces(rest).strip_prefix("|\n") {
+            return Some(Value::read(block, Extent::Line));
         }
         if self.sensitivity == Sensitivity::Certain && self.begins_line() {
             return Some(Value::read(rest, Extent::Line));
         }
-        let word = Value::read(rest, Extent::Word);
-        let may_be_prose = self.sensitivity < Sensitivity::Certain || word.after.starts_with(' ');
-        let is_prose = may_be_prose && value::is_plain_word(word.text) && !self.begins_line();
+        let is_followed_by_words = word.after.starts_with(' ');
+        let is_weak_in_sentence = self.sensitivity < Sensitivity::Certain && !self.begins_line();
+        let may_be_prose = is_followed_by_words || is_weak_in_sentence;
+        let is_prose = may_be_prose && value::is_plain_word(word.text);
         (!is_prose).then_some(value)
     }
 
@@ -197,14 +235,20 @@ impl<'a> Mention<'a> {
         if self.is_flag() {
             return self.after_flag(rest);
         }
-        let callee = self.before_quote().strip_suffix('(')?;
-        let callee = last_word(callee).to_ascii_lowercase();
+        let before_pair = self.before_quote().strip_suffix('(')?;
+        let callee = last_word(before_pair).to_ascii_lowercase();
         let value = Value::read(rest, Extent::Item);
-        let is_pair = value.after.starts_with(')') && !rest.trim_start().starts_with('`');
-        let is_setter = ["set", "put", "add", "option", "conf", "header", "equal"]
-            .iter()
-            .any(|verb| callee.contains(verb));
-        let is_printed_setting = self.name.contains('.') && !rest.starts_with(' ');
+        let is_closed = value.after.starts_with(')') || value.after.is_empty();
+        let is_pair = is_closed && !rest.trim_start().starts_with('`');
+        let is_setter = [
+            "set", "put", "add", "option", "conf", "header", "equal", "get", "text",
+        ]
+        .iter()
+        .any(|verb| callee.contains(verb));
+        // Scala prints a pair without a space.
+        let is_among_pairs = before_pair.ends_with('(') || before_pair.trim_end().ends_with("),");
+        let is_printed_setting =
+            (self.name.contains('.') || is_among_pairs) && !rest.starts_with(' ');
         let is_tuple = callee.is_empty() && (value.is_quoted || is_printed_setting);
         (is_pair && (is_setter || is_tuple)).then_some(value)
     }
@@ -227,8 +271,17 @@ impl<'a> Mention<'a> {
         if self.is_flag() {
             return self.after_flag(rest);
         }
-        let rest = rest.strip_prefix("is ").unwrap_or(rest);
+        if let Some(rest) = rest.strip_prefix("is:").or(rest.strip_prefix("provided:")) {
+            return self.after_colon(rest);
+        }
+        let links = ["is ", "by "]
+            .iter()
+            .find_map(|link| strip_prefix_in_any_case(rest, link));
+        let rest = links.unwrap_or(rest);
         let value = Value::read(rest, Extent::Word);
+        if self.sensitivity == Sensitivity::Certain && self.is_key_of_plain_pair() {
+            return Some(value);
+        }
         if value.is_quoted {
             let is_missing = [" not found", " does not exist"]
                 .iter()
@@ -270,6 +323,29 @@ impl<'a> Mention<'a> {
     fn begins_line(self) -> bool {
         let before = self.before.trim_end_matches([' ', '\t']);
         before.is_empty() || before.ends_with('\n')
+    }
+
+    /// `…/token=ETH/date=…` is a folder of a partitioned table.
+    fn is_partition(self) -> bool {
+        self.before.ends_with('/') && self.after.starts_with('=')
+    }
+
+    fn is_compared(self) -> bool {
+        self.before.ends_with("EqualTo(") || skip_spaces(self.after).starts_with("==")
+    }
+
+    /// As in `.netrc`'s `login etl password …`, and in `aws configure set KEY …`.
+    fn is_key_of_plain_pair(self) -> bool {
+        const LONGEST_USER: usize = 64;
+        let start = self
+            .before
+            .ceil_char_boundary(self.before.len().saturating_sub(LONGEST_USER));
+        let words: Vec<_> = self.before[start..].split_whitespace().collect();
+        match words[..] {
+            [.., "configure", "set"] => true,
+            [.., "login", _] => words.contains(&"machine") && self.name == "password",
+            _ => false,
+        }
     }
 
     fn is_flag(self) -> bool {
@@ -320,6 +396,17 @@ pub fn last_word(text: &str) -> &str {
 
 fn starts_with_digit(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// Whether it is code that fetches the secret, such as `os.environ["X"]` or `secrets.get(…)`.
+fn is_lookup(value: &str) -> bool {
+    let Some((path, _)) = value.split_once(['(', '[']) else {
+        return false;
+    };
+    let is_path = path
+        .chars()
+        .all(|c| c.is_ascii_alphabetic() || matches!(c, '.' | '_'));
+    is_path && (path.contains('.') || name::sensitivity(path).is_some())
 }
 
 /// Whether the right side of `password = …` is a column, a call or a parameter.

@@ -4,6 +4,8 @@
 //! events.
 
 mod assignment;
+mod call;
+mod command;
 mod json;
 mod name;
 mod pattern;

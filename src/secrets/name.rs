@@ -14,6 +14,9 @@ pub enum Sensitivity {
 pub const CLUES: &[&str] = &[
     "pass",
     "pwd",
+    "pw=",
+    "_pw",
+    ".pw",
     "secret",
     "token",
     "key",
@@ -94,6 +97,9 @@ const DATA_KEYS: &[&str] = &[
     "unique",
 ];
 
+/// Words that make a `token` part of the data, as in a tokenizer or a range of Cassandra's.
+const DATA_TOKENS: &[&str] = &["bos", "end", "eos", "max", "min", "pad", "start", "unk"];
+
 /// Words that are secrets only at the end of a name.
 const LIKELY_LAST_WORDS: &[&str] = &[
     "auth",
@@ -103,6 +109,7 @@ const LIKELY_LAST_WORDS: &[&str] = &[
     "credentials",
     "creds",
     "jwt",
+    "pw",
     "sas",
     "sig",
     "signature",
@@ -208,6 +215,12 @@ pub fn sensitivity(name: &str) -> Option<Sensitivity> {
     let is_user_info = has_word(&["auth"]) && words.concat().ends_with("userinfo");
     if words.iter().any(is_secret_word) || is_secret_key || is_azure_signature || is_user_info {
         return Some(Sensitivity::Certain);
+    }
+    if let [.., kind, _] = &words[..]
+        && last == "token"
+        && DATA_TOKENS.contains(&kind.as_str())
+    {
+        return Some(Sensitivity::Possible);
     }
     let is_compound = words.len() > 1 || !matches!(last, "token" | "pass");
     let is_pass = last.ends_with("pass") && !matches!(last, "bypass" | "compass" | "surpass");

@@ -12,7 +12,7 @@ use super::assignment::{Mention, last_word};
 use super::name::{self, Sensitivity, is_name_char};
 use super::pattern::LogPattern;
 use super::value::{Extent, Value};
-use super::{MASK, token, url};
+use super::{MASK, call, command, pattern, token, url};
 
 /// What a clue may be part of.
 #[derive(Clone, Copy)]
@@ -20,10 +20,12 @@ enum Clue {
     Name,
     Url,
     OracleUrl,
+    FunctionKey,
     Token,
     Bearer,
     Basic,
-    UserOption,
+    Call,
+    Command,
     IdentifiedBy,
     PemBlock,
 }
@@ -38,16 +40,18 @@ struct Clues {
 static CLUES: LazyLock<Clues> = LazyLock::new(|| {
     let mut clues = vec![
         ("://", Clue::Url),
+        ("?code=", Clue::FunctionKey),
+        ("&code=", Clue::FunctionKey),
         ("jdbc:oracle:", Clue::OracleUrl),
         ("bearer ", Clue::Bearer),
         ("basic ", Clue::Basic),
-        (" -u ", Clue::UserOption),
-        ("--user ", Clue::UserOption),
         ("identified by ", Clue::IdentifiedBy),
         ("-----begin ", Clue::PemBlock),
     ];
     clues.extend(name::CLUES.iter().map(|text| (*text, Clue::Name)));
     clues.extend(token::PREFIXES.iter().map(|text| (*text, Clue::Token)));
+    clues.extend(call::CLUES.iter().map(|text| (*text, Clue::Call)));
+    clues.extend(command::clues().map(|text| (text, Clue::Command)));
     let searcher = AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
         .build(clues.iter().map(|(text, _)| text.to_ascii_lowercase()))
@@ -64,8 +68,12 @@ pub fn has_clue(text: &str) -> bool {
 
 /// A name's sensitivity by the built-in rules, and by the log's own pattern.
 pub fn sensitivity(name: &str, pattern: Option<&LogPattern>) -> Option<Sensitivity> {
-    let built_in = has_clue(name).then(|| name::sensitivity(name)).flatten();
-    let is_own = pattern.is_some_and(|pattern| pattern.matches(name));
+    // The test for a clue is much the quicker. One of the clues ends in `=`.
+    let built_in = has_clue(&format!("{name}="))
+        .then(|| name::sensitivity(name))
+        .flatten();
+    // The built-in rules know the words of Spark's default better than a pattern that repeats them.
+    let is_own = pattern.is_some_and(|own| own.matches(name) && !pattern::matches_default(name));
     built_in.max(is_own.then_some(Sensitivity::Likely))
 }
 
@@ -127,13 +135,15 @@ impl<'a> Scan<'a> {
         let before = &self.text[..at.start];
         let after = &self.text[at.end..];
         let secret = match clue {
-            Clue::Name => self.mention_at(at.start).and_then(Mention::secret),
+            Clue::Name => self.secret_of_name_at(at.start),
             Clue::Url => url::password(before, after),
             Clue::OracleUrl => url::oracle_password(after),
+            Clue::FunctionKey => token::generated(after),
             Clue::Token => self.token_at(at.start),
             Clue::Bearer => token::bearer(after),
             Clue::Basic => token::basic(after),
-            Clue::UserOption => token::user_option(after),
+            Clue::Call => call::secret(last_word(&self.text[..at.end - 1]), None, after),
+            Clue::Command => command::password(&self.text[at], after),
             Clue::IdentifiedBy => identified_by(&self.text[at], after),
             Clue::PemBlock => self.private_key_at(at),
         };
@@ -145,8 +155,8 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// The name that the offset lies in, if it is sensitive.
-    fn mention_at(&mut self, offset: usize) -> Option<Mention<'a>> {
+    /// The secret that goes with the name that the offset lies in.
+    fn secret_of_name_at(&mut self, offset: usize) -> Option<&'a str> {
         if offset < self.last_name_end {
             return None;
         }
@@ -160,12 +170,18 @@ impl<'a> Scan<'a> {
         }
         let name = text[start..end].trim_end_matches(['.', '-']);
         let before = &text[..start];
-        Some(Mention {
+        let after = &text[start + name.len()..];
+        let sensitivity = self.sensitivity_after(before, name);
+        if let Some(arguments) = after.strip_prefix('(') {
+            return call::secret(name, sensitivity, arguments);
+        }
+        let mention = Mention {
             before,
             name,
-            after: &text[start + name.len()..],
-            sensitivity: self.sensitivity_after(before, name)?,
-        })
+            after,
+            sensitivity: sensitivity?,
+        };
+        mention.secret()
     }
 
     /// A bare `key` depends on what stands before it: "API key", or `?key=` in a URL.

@@ -40,6 +40,8 @@ fn urls_and_connection_strings() {
         "redis://:«pw»@cache:6379 and mysql://me@corp.com:«pw»@db",
         "git clone https://«abc123»@git.example.com/repo",
         "jdbc:oracle:thin:scott/«tiger»@h:1521",
+        "jdbc:oracle:thin:scott/\"«p@ss»\"@h:1521 and jdbc:oracle:thin:@//h:1521/db",
+        "https://f.azurewebsites.net/api/run?code=«x8Yq3kLm0Pw7Rt5Vb2Nc»&id=1",
         "jdbc:sqlserver://h:1433;user=a;Password=«b»;x=1",
         "jdbc:sqlserver://h\\inst;database=My Db;password={«a;b»};x=1",
         "Server=h;Uid=a;Pwd=«two words»;Encrypt=yes",
@@ -73,6 +75,10 @@ fn sql_and_plans() {
         "COPY t FROM 's3://b' CREDENTIALS '«aws_access_key_id=a;aws_secret_access_key=b»'",
         "Arguments: (fs.s3a.secret.key,Some(«abc»))",
         "(spark.db.pass,«abc»)",
+        "List((user,etl), (password,«abc»))",
+        "SELECT aes_encrypt(ssn, '«0123456789abcdef»', 'GCM') FROM t",
+        "Project [aes_decrypt(cast(ssn#1 as binary), «0123456789abcdef», GCM) AS x#2]",
+        "CREATE USER u IDENTIFIED WITH mysql_native_password BY '«abc»'",
         "Options: [password=«a b», url=jdbc:x://h/d;password=«c»]",
         "Map(url -> jdbc:mysql://h/d, password -> «a b», user -> u)",
         "Filter (isnotnull(password#12) AND (password#12 = «abc»))",
@@ -95,6 +101,20 @@ fn code_commands_and_messages() {
         "job.py --db-password «abc» --token=«def» --day 7",
         "Command '['psql', '--password', '«abc»', '-h', 'db']' failed",
         "curl -u admin:«abc» http://h",
+        "Command '['curl', '-u', 'etl:«abc»', 'https://h']' returned 7",
+        "beeline -u jdbc:hive2://h -n etl -p «abc» -e x",
+        "mysqldump -u etl -p«abc» db and sqlcmd -U sa -P «def»",
+        "sqlplus -s scott/«abc»@ORCL",
+        "machine h login etl password «abc»",
+        "requests.get(url, auth=('etl', '«abc»'))",
+        "requests.get(url, auth=HTTPBasicAuth(\"etl\", \"«abc»\"))",
+        "new BasicSessionCredentials(\"AKIA\", \"«abc\", \"def»\")",
+        "source.setPassword(\"«abc»\")",
+        "DriverManager.getConnection(url, \"etl\", \"«abc»\")",
+        "os.getenv('DB_PASSWORD', '«abc»'); connect(user='u', pw='«def»')",
+        "val password: String = \"«abc»\"",
+        "password: |\n  «abc»\nuser: u",
+        "DB password is: «abc»",
         "-Xmx1g -Ddb.pwd=«abc» -Djavax.net.ssl.keyStorePassword=«def» -Dx=1",
         "export STRIPE_KEY=«abc» DB_PASS=«1234» GITHUB_TOKEN=«ghi»",
         "PlainLoginModule required username=\"u\" password=\"«abc»\";",
@@ -137,6 +157,14 @@ fn what_only_looks_like_a_secret_stays() {
         "InvalidAccessKeyId: The AWS Access Key Id you provided does not exist",
         "Unable to load credentials: no provider in the chain has any",
         "Failed to read secret: java.io.IOException: closed",
+        "password = dbutils.secrets.get(scope=\"prod\", key=\"db\")",
+        "connect(password=os.environ[\"DB_PASSWORD\"]); get_secret('prod/db')",
+        "aes_encrypt(ssn, key_column) and aes_decrypt(ssn#1, key#2, GCM)",
+        "s3://lake/token=ETH/date=1/part-0 and EqualTo(token,ETH) and if token == \"EOF\":",
+        "TokenRange(start_token=-92233720, end_token=123456), pad_token=\"[PAD]\"",
+        "token_type=Bearer expires_in=3600",
+        "auth: nightly rollup of logins",
+        "mysql -u etl -p db; mysql is down; curl http://h -o out; https://h/?code=404",
         "secret \"db-creds\" not found",
         "not allowed on arn:aws:secretsmanager:eu-west-1:1:secret:prod-Ab12",
         "etl (auth:KERBEROS) and jdbc:hive2://h:10000/;auth=noSasl",
@@ -150,6 +178,18 @@ fn what_only_looks_like_a_secret_stays() {
         "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----",
         "password=**** and password= is empty",
     ]);
+}
+
+#[test]
+fn a_long_value_is_hidden_to_its_end() {
+    let long = "x".repeat(5_000);
+    for form in [
+        "password=«{}» next",
+        ".option('token', '«{}»').load()",
+        "api_key: \"«{}»\"",
+    ] {
+        check_text(&[&form.replace("{}", &long)]);
+    }
 }
 
 #[test]
@@ -193,7 +233,11 @@ fn the_logs_own_pattern_adds_to_the_rules() {
             MASK
         );
         assert_eq!(rules.setting("spark.master", "yarn"), "yarn");
-        let cases = ["SET spark.mine=«abc»", "Unexpected token: x, not mine"];
+        let cases = [
+            "SET spark.mine=«abc»",
+            "Unexpected token: x, not mine",
+            "Tokenizer: bad input",
+        ];
         check(&cases, |text| rules.text(text).into());
     }
 }
@@ -230,7 +274,7 @@ proptest::proptest! {
 
     #[test]
     fn any_mix_of_clues_and_marks_leaves_json_valid(
-        text in "(password|token|key|SET |://|Bearer |-----BEGIN PRIVATE KEY|value|sk-|%|é|日|[ =:,;'\"\\\\(){}<>@#\n-]|a1){0,24}"
+        text in "(password|token|key|auth|crypt|curl|sqlplus|jdbc:oracle:|/|SET |://|Bearer |-----BEGIN PRIVATE KEY|value|sk-|%|é|日|[ =:,;'\"\\\\(){}<>@#\n-]|a1){0,24}"
     ) {
         let line = serde_json::json!({ "description": text }).to_string();
         let masked: serde_json::Value = serde_json::from_str(&rules_with("é|a").json(&line)).unwrap();

@@ -21,6 +21,7 @@ pub const PREFIXES: &[&str] = &[
     "xoxb-",
     "xoxp-",
     "hooks.slack.com/services/",
+    "IncomingWebhook/",
 ];
 
 /// Words and ids are broken by `_` or `-` more often than this.
@@ -47,7 +48,7 @@ pub fn is_token(candidate: &str) -> bool {
 /// The token in what follows `Bearer `, unless that is a sentence or a challenge.
 pub fn bearer(after: &str) -> Option<&str> {
     let token = Value::read(after, Extent::Word).text;
-    let is_challenge = token.contains("=\"");
+    let is_challenge = token.trim_end_matches('=').contains('=');
     (!value::is_plain_word(token) && !is_challenge).then_some(token)
 }
 
@@ -59,10 +60,10 @@ pub fn basic(after: &str) -> Option<&str> {
     (is_base64 && !value::is_plain_word(token)).then_some(token)
 }
 
-/// The password in what follows curl's `-u `, which is `user:password`.
-pub fn user_option(after: &str) -> Option<&str> {
-    let (user, password) = Value::read(after, Extent::Word).text.split_once(':')?;
-    (user != "jdbc" && !password.starts_with("//")).then_some(password)
+/// The value at the start of the text, if it looks generated.
+pub fn generated(after: &str) -> Option<&str> {
+    let value = candidate(after);
+    value::looks_generated(value).then_some(value)
 }
 
 /// The body of the PEM block whose `-----BEGIN ` comes before the text, if it is a private key.

@@ -44,7 +44,13 @@ pub fn password<'a>(before: &str, after: &'a str) -> Option<&'a str> {
 
 /// The password in what follows `jdbc:oracle:`, such as `thin:scott/tiger@host`.
 pub fn oracle_password(after: &str) -> Option<&str> {
-    let (user_info, _) = rest_of_url(after).split_once('@')?;
-    let (_, password) = user_info.split_once('/')?;
+    let (user, rest) = after[..after.floor_char_boundary(LONGEST_USER_INFO)].split_once('/')?;
+    if user.contains(['@', ' ']) {
+        return None;
+    }
+    if let Some(quoted) = rest.strip_prefix('"') {
+        return quoted.split('"').next();
+    }
+    let (password, _) = rest_of_url(rest).rsplit_once('@')?;
     Some(password)
 }

@@ -23,6 +23,8 @@ pub enum Extent {
     Word,
     /// The next item of a list or its end, as in `a=b c;d=e`. Without one in sight, a space.
     Item,
+    /// The comma or parenthesis that ends an argument of a call.
+    Argument,
     /// The end of the line, or of a SQL statement.
     Line,
 }
@@ -38,6 +40,7 @@ impl<'a> Value<'a> {
         let length = match extent {
             Extent::Word => word_length(text),
             Extent::Item => item_length(text).unwrap_or_else(|| word_length(text)),
+            Extent::Argument => argument_length(text),
             Extent::Line => line_length(text),
         };
         let (text, after) = text.split_at(length);
@@ -173,6 +176,19 @@ fn item_length(text: &str) -> Option<usize> {
     None
 }
 
+fn argument_length(text: &str) -> usize {
+    let mut depth = 0usize;
+    for (at, c) in text.char_indices() {
+        match c {
+            ',' | ')' if depth == 0 => return at,
+            '(' => depth += 1,
+            ')' => depth -= 1,
+            _ => {}
+        }
+    }
+    text.len()
+}
+
 fn line_length(text: &str) -> usize {
     let is_end = |(at, c): &(usize, char)| match c {
         '\n' | '\r' => true,
@@ -199,7 +215,8 @@ pub fn is_inert(value: &str) -> bool {
 pub fn is_plain_word(value: &str) -> bool {
     let word = value.trim_end_matches(['.', ':', '!', '?']);
     let rest = word.strip_prefix(char::is_uppercase).unwrap_or(word);
-    rest.chars().all(|c| c.is_lowercase() || c == '\'')
+    rest.chars()
+        .all(|c| c.is_lowercase() || matches!(c, '\'' | '_'))
         || word.chars().all(|c| c.is_uppercase() || c == '_')
 }
 
