@@ -1,7 +1,8 @@
-/// Events are made on one thread and dropped on another, and threads would wait for each other in glibc's allocator.
+/// Events are made on one thread and dropped on another. In glibc's allocator the threads would
+/// wait for each other.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    emberlog::cli::main()
+    emberlog::main()
 }

@@ -10,9 +10,9 @@ use std::collections::HashSet;
 use std::fs;
 
 use common::Sandbox;
-use emberlog::catalog::{Depth, Head, Listing, ListingCache};
-use emberlog::layout::Log;
-use emberlog::source::Node;
+use emberlog::testing::catalog::{Depth, Head, Listing, ListingCache};
+use emberlog::testing::layout::Log;
+use emberlog::testing::source::Node;
 
 #[test]
 fn the_version_changes_with_any_source_wherever_it_lies() {

@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock};
 
 use common::writer::{Task, Writer};
 use common::*;
-use emberlog::event::{Parser, RawLine};
-use emberlog::ingest::Snapshot;
+use emberlog::testing::event::{Parser, RawLine};
+use emberlog::testing::ingest::Snapshot;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};

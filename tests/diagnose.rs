@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use common::writer::{Task, Writer, operator};
 use common::*;
-use emberlog::diagnose::{Finding, Rule, Severity, diagnose};
-use emberlog::units::{DAY, MIB, Zone, now};
+use emberlog::testing::diagnose::{Finding, Rule, Severity, diagnose};
+use emberlog::testing::units::{DAY, MIB, Zone, now};
 use serde_json::{Value, json};
 
 fn fixture(name: &str) -> PathBuf {
@@ -708,7 +708,7 @@ fn a_diff_names_the_setting_and_the_plan_that_cost_the_time() {
     for entry in std::fs::read_dir(asset("")).unwrap() {
         let snapshot = load(&entry.unwrap().path(), None).unwrap();
         assert_eq!(
-            emberlog::diagnose::compare::compare(&snapshot, &snapshot, now()).changes,
+            emberlog::testing::diagnose::compare(&snapshot, &snapshot, now()).changes,
             []
         );
     }

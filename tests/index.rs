@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use common::*;
-use emberlog::ingest::Snapshot;
-use emberlog::table;
+use emberlog::testing::ingest::Snapshot;
+use emberlog::testing::table;
 use fastrand::Rng;
 
 /// All that a command could print.
@@ -209,7 +209,7 @@ fn cached_and_followed_output_equals_fresh_output_at_every_step() {
 /// How many batches of lines had to be parsed.
 fn work(path: &Path, sandbox: &Sandbox) -> usize {
     let mut batches = 0;
-    let count = |_: emberlog::ingest::Watch| {
+    let count = |_: emberlog::testing::ingest::Watch| {
         batches += 1;
         true
     };

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use common::{HEALTHY, SKEW, Sandbox, asset, library, log_at, text_of};
-use emberlog::catalog::Depth;
-use emberlog::source::Node;
+use emberlog::testing::catalog::Depth;
+use emberlog::testing::source::Node;
 
 #[test]
 fn a_finished_log_is_loaded_once() {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use common::*;
-use emberlog::tui::keys;
+use emberlog::testing::tui::keys;
 
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -46,7 +46,10 @@ fn the_commands_shown_work() {
             }
             if line.contains("://") {
                 let words = line.split(" #").next().unwrap().split_whitespace();
-                assert!(emberlog::cli::Cli::try_parse_from(words).is_ok(), "{line}");
+                assert!(
+                    emberlog::testing::cli::Cli::try_parse_from(words).is_ok(),
+                    "{line}"
+                );
                 continue;
             }
             let mut shell = assert_cmd::Command::new("/bin/sh");

@@ -3,7 +3,7 @@
 mod common;
 
 use common::*;
-use emberlog::table::TableName;
+use emberlog::testing::table::TableName;
 
 #[test]
 fn each_table_is_printed_by_the_command_of_its_name() {

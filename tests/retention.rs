@@ -9,9 +9,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, UNIX_EPOCH};
 
 use assert_cmd::Command;
-use emberlog::retention::{self, LogDirectory, Mode, Plan, Servers, Settings, Verdict, keys};
-use emberlog::spark_conf::Conf;
-use emberlog::units::{DAY, HOUR, MINUTE, Zone};
+use emberlog::testing::retention::{
+    self, LogDirectory, Mode, Plan, Servers, Settings, Verdict, keys,
+};
+use emberlog::testing::spark_conf::Conf;
+use emberlog::testing::units::{DAY, HOUR, MINUTE, Zone};
 use serde_json::{Value, json};
 
 /// 2027-01-15 08:00 UTC.
@@ -711,10 +713,7 @@ fn only_logs_that_matter_are_read() {
         .unwrap();
     assert!(refined.is_settled() && read(&refined) <= 26);
     assert_eq!(refined.rows_of(Verdict::Delete), 0..10);
-    assert_eq!(
-        refined.inventory.node(refined.entry(0)).unwrap().name(),
-        "app-399"
-    );
+    assert_eq!(&*refined.entry(0).name, "app-399");
     let directory = LogDirectory::named(logs.path().as_ref()).unwrap();
     assert!(
         retention::scan(&[directory], &running, NOW, &|_| false)
@@ -928,7 +927,7 @@ fn bench_replanning() {
         };
         let plan = replan();
         assert_eq!(plan.len(), inventory.entries.len());
-        let planning = time(&|| drop(emberlog::table::retention::table(&replan())));
+        let planning = time(&|| drop(emberlog::testing::table::retention_table(&replan())));
         let figures = time(&|| {
             drop((
                 plan.notes(&plan.health()),

@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 use common::writer::{Task, Writer};
 use common::*;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
-use emberlog::library::Choice;
-use emberlog::source::Node;
-use emberlog::tui::{App, Look, Message, Settings, keys};
-use emberlog::units::Zone;
+use emberlog::testing::library::Choice;
+use emberlog::testing::source::Node;
+use emberlog::testing::tui::{App, Look, Message, Settings, keys};
+use emberlog::testing::units::Zone;
 use serde_json::json;
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -57,7 +57,7 @@ impl Screen {
             zone: Zone::UTC,
             cache: None,
             library: Default::default(),
-            policy: emberlog::tui::Policy::new(Ok(Default::default())),
+            policy: emberlog::testing::tui::Policy::new(Ok(Default::default())),
             has_display: false,
             clock: || 1_798_900_000_000,
         };
@@ -84,7 +84,7 @@ impl Screen {
                 colour: true,
                 ascii: false,
             },
-            emberlog::demo::directory(),
+            emberlog::testing::demo::directory(),
             app,
         )
     }
@@ -127,7 +127,7 @@ impl Screen {
                 covered = if is_covered {
                     covered - 1
                 } else {
-                    emberlog::text::width(cell.symbol()).saturating_sub(1)
+                    emberlog::testing::text::width(cell.symbol()).saturating_sub(1)
                 };
                 !is_covered
             });
@@ -309,7 +309,7 @@ fn without_colour_or_unicode_nothing_is_lost() {
             colour: false,
             ascii: true,
         },
-        emberlog::demo::directory(),
+        emberlog::testing::demo::directory(),
         Some("daily-revenue"),
     );
     for keys in ["1", "2", "6", "4 j enter"] {
@@ -434,7 +434,7 @@ fn the_picker_lists_a_folder() {
         zone: Zone::UTC,
         cache: None,
         library: Default::default(),
-        policy: emberlog::tui::Policy::new(Ok(Default::default())),
+        policy: emberlog::testing::tui::Policy::new(Ok(Default::default())),
         has_display: false,
         clock: || 0,
     };

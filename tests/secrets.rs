@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::{ArgAction, Command, CommandFactory};
 use common::Sandbox;
 use common::writer::{Task, Writer, operator};
-use emberlog::cli::Cli;
+use emberlog::testing::cli::Cli;
 use serde_json::{Value, json};
 
 const SECRET: &str = "hunter2";

@@ -13,7 +13,7 @@ mod zstd;
 
 pub use decoder::{Decoder, TakePiece};
 use serde::{Deserialize, Serialize};
-pub use stream::{Step, Stream};
+pub use stream::Stream;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Codec {

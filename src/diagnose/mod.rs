@@ -9,7 +9,6 @@ mod rule;
 mod rules;
 mod settings;
 
-pub use finding::{Finding, Location, Severity, Subject};
-pub use prose::Prose;
+pub use finding::{Finding, Severity, Subject};
 pub use rule::Rule;
 pub use rules::diagnose;

@@ -5,13 +5,13 @@
 //! oversight:
 //!
 //! ```compile_fail
-//! # fn leak(start: emberlog::event::AppStart) -> String {
+//! # fn leak(start: emberlog::testing::event::AppStart) -> String {
 //! start.name.to_string()
 //! # }
 //! ```
 //!
 //! ```
-//! # fn show(start: emberlog::event::AppStart, masker: emberlog::event::Masker) -> String {
+//! # fn show(start: emberlog::testing::event::AppStart, masker: emberlog::testing::event::Masker) -> String {
 //! masker.text(&start.name).to_string()
 //! # }
 //! ```

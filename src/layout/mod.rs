@@ -8,7 +8,7 @@ mod rolling;
 use std::ops::RangeInclusive;
 
 use anyhow::{Result, anyhow};
-pub use folder::{Folder, scan};
+pub use folder::scan;
 use serde::{Deserialize, Serialize};
 
 use crate::source::{self, Access, Node};

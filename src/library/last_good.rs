@@ -42,7 +42,7 @@ fn directory_of(log: &Log) -> Result<Node> {
     if is_loose_segments {
         return Ok(log.root.clone());
     }
-    Ok(log.root.parent()?)
+    log.root.parent()
 }
 
 /// A log that is damaged does not count.

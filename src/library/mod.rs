@@ -24,7 +24,7 @@ use anyhow::Result;
 pub use directory::Directory;
 pub use fleet::Reader;
 pub use open_log::{OpenLog, catching_panics};
-pub use resolve::{Choice, Opened, Picked};
+pub use resolve::{Choice, Opened};
 
 use crate::cache::Cache;
 use crate::event::Masker;

@@ -38,7 +38,7 @@ pub use setup::{Environment, ResourceProfile, ResourceRequest, Start};
 pub use sql::{Execution, Reading, Readings};
 pub use stage::{Stage, TaskCounts};
 pub use status::Status;
-pub use storage::{Holding, Partition, Rdd};
+pub use storage::{Holding, Rdd};
 pub use stream::{Batch, CustomMetric, InstanceSnapshot, PHASES, StateStore, Stream};
 pub use strings::{Strings, Sym};
 pub use task::{Task, TaskKey, Tasks};

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::Columns;
 use super::{Application, FailureId, Stage, StageIndex, Status, Strings, Sym, TaskRow};
-use crate::event::{Metric, MetricUpdate, Metrics, StageKey, TaskEnd, TaskInfo, Updates};
+use crate::event::{Metric, MetricUpdate, StageKey, TaskEnd, TaskInfo, Updates};
 
 /// The columns before the metrics.
 #[derive(Clone, Copy)]
@@ -229,12 +229,6 @@ impl<'a> Task<'a> {
             .tasks
             .0
             .get(self.row.position(), FIRST_METRIC + metric as usize)
-    }
-
-    pub fn metrics(self) -> Metrics {
-        Metrics(std::array::from_fn(|metric| {
-            self.metric(Metric::ALL[metric])
-        }))
     }
 
     /// Its share of each SQL metric.

@@ -18,12 +18,9 @@ pub mod compaction;
 
 mod explain;
 
-pub use cleaner::{Plan, Rule, Verdict, refine, scan};
-pub use explain::{AgeBucket, Amount, Health, Histogram, Note, Totals};
-pub use inventory::{
-    Application, Contents, Entry, Flaw, Inventory, LogDirectory, ScanProgress, Shape,
-    log_directories, read_listing,
-};
+pub use cleaner::{Plan, Verdict, refine, scan};
+pub use explain::{Amount, Health, Histogram, Note, Totals};
+pub use inventory::{Inventory, LogDirectory, Shape, log_directories, read_listing};
 pub use servers::{Mode, Servers};
 pub use settings::{InvalidSetting, Settings, Shown, keys};
 pub use version::Version;

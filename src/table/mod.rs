@@ -11,8 +11,8 @@ mod registry;
 mod run;
 
 pub use self::core::{
-    Builder, Cell, Column, ColumnIndex, Filter, Fit, FittedColumn, Kind, Needs, Rank, RowIndex,
-    Scope, Sort, State, Table, Target, Tone, View,
+    Builder, Cell, Column, Filter, Fit, FittedColumn, Kind, Needs, Rank, RowIndex, Scope, Sort,
+    State, Table, Target, Tone, View,
 };
 pub use diagnosis::{changes, findings};
 pub use directory::{apps, compaction, retention};

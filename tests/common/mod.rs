@@ -7,14 +7,14 @@ pub mod writer;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use emberlog::cache::Cache;
-use emberlog::ingest::Snapshot;
-use emberlog::layout::Log;
-use emberlog::library::{Choice, Library, Settings};
-use emberlog::report::{Format, Report};
-use emberlog::source::Node;
-use emberlog::table::{Table, TableName};
-use emberlog::units::Zone;
+use emberlog::testing::cache::Cache;
+use emberlog::testing::ingest::Snapshot;
+use emberlog::testing::layout::Log;
+use emberlog::testing::library::{Choice, Library, Settings};
+use emberlog::testing::report::{Format, Report};
+use emberlog::testing::source::Node;
+use emberlog::testing::table::{Table, TableName};
+use emberlog::testing::units::Zone;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -191,7 +191,7 @@ pub fn numbers(snapshot: &Arc<Snapshot>) -> String {
     format!(
         "{}{:?}\n{updates:?}",
         tables.iter().map(csv).collect::<String>(),
-        emberlog::analysis::Outcome::of(&snapshot.app)
+        emberlog::testing::analysis::Outcome::of(&snapshot.app)
     )
 }
 

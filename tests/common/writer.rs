@@ -590,7 +590,7 @@ fn shuffle_read(bytes: i64) -> String {
 }
 
 fn peaks(heap: i64) -> String {
-    object(&emberlog::event::PEAK_NAMES.map(|name| {
+    object(&emberlog::testing::event::PEAK_NAMES.map(|name| {
         let peak: &dyn Display = if name == "JVMHeapMemory" { &heap } else { &0 };
         (name, peak)
     }))

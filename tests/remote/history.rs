@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use emberlog::library::{Choice, Library};
-use emberlog::source::Node;
+use emberlog::testing::library::{Choice, Library};
+use emberlog::testing::source::Node;
 use serde_json::json;
 
 use crate::mock::{PLAIN, Reply, Server, User, asset, zip};

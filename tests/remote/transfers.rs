@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
-use emberlog::layout::Log;
-use emberlog::library::Library;
-use emberlog::source::{Access, Node};
+use emberlog::testing::layout::Log;
+use emberlog::testing::library::Library;
+use emberlog::testing::source::{Access, Node};
 
 use crate::mock::{PLAIN, Reply, Server, User, asset, long_log, zip};
 

@@ -14,6 +14,6 @@ mod settings;
 mod subject;
 
 pub use compactor::preview;
-pub use loss::{Loss, LossKind};
-pub use preview::{Fold, Preview, Skip};
+pub use loss::LossKind;
+pub use preview::{Fold, Preview};
 pub use settings::Settings;

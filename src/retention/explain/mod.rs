@@ -8,6 +8,6 @@ mod reason;
 mod totals;
 
 pub use health::Health;
-pub use histogram::{AgeBucket, Histogram};
+pub use histogram::Histogram;
 pub use notes::Note;
 pub use totals::{Amount, Totals};

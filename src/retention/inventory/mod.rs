@@ -15,17 +15,15 @@ mod users;
 
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result};
 pub use directories::{LogDirectory, log_directories};
-pub use entry::{Application, Contents, Entry, Shape};
+pub use entry::{Contents, Entry, Shape};
 pub(super) use groups::{AttemptGroups, is_misnamed};
 pub(super) use lister::list;
-pub use read_many::ScanProgress;
 pub(super) use read_many::{Readers, Watcher};
 pub use rolling::Flaw;
 pub use saved_listing::read_listing;
 
-use crate::source::{Meta, Node};
+use crate::source::Node;
 use crate::threads::lock;
 
 /// Up to this many logs are read that the plan may not depend on: ahead of need, to give a better
@@ -76,14 +74,6 @@ impl Inventory {
     /// Empty if the store does not say.
     pub fn owner(&self, entry: &Entry) -> &str {
         &self.owners[entry.owner as usize]
-    }
-
-    /// The entry as it is now, to be opened. This asks the store.
-    pub fn node(&self, entry: &Entry) -> Result<Node> {
-        let not_at_hand = || format!("{} is known only from a listing", self.path(entry));
-        let directory = self.directory(entry).node.as_ref();
-        let directory = directory.with_context(not_at_hand)?;
-        directory.child(&entry.name, Meta::default()).refreshed()
     }
 
     /// Whether it comes from a saved listing, so that no log can be read.

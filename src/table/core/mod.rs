@@ -20,6 +20,6 @@ pub use fit::{Fit, FittedColumn};
 pub use scope::Scope;
 pub use sort::Sort;
 pub use state::{State, Tone};
-pub use table::{Builder, ColumnIndex, RowIndex, Table};
+pub use table::{Builder, RowIndex, Table};
 pub use target::Target;
 pub use view::{Needs, View};

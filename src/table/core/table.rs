@@ -46,14 +46,14 @@ impl Table {
     }
 
     /// Where the row leads.
-    pub fn link(&self, row: RowIndex) -> Option<Target> {
+    pub fn target(&self, row: RowIndex) -> Option<Target> {
         self.rows.target(row)
     }
 
     /// Stays the same for a row from one snapshot to the next. A row is known by its target, else
     /// by the text in its first column, else by its position.
     pub fn identity(&self, row: RowIndex) -> u64 {
-        if let Some(target) = self.link(row) {
+        if let Some(target) = self.target(row) {
             return target.identity();
         }
         match self.cell(row, 0) {

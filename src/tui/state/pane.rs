@@ -42,7 +42,7 @@ pub struct Selection<'a> {
 
 impl<'a> Selection<'a> {
     pub fn target(self) -> Option<Target> {
-        self.rows.table.link(self.row)
+        self.rows.table.target(self.row)
     }
 
     pub fn identity(self) -> u64 {

@@ -81,7 +81,7 @@ fn idle_list(state: &State) -> Option<&PaneState> {
 fn indexes_on_screen(pane: &PaneState) -> impl Iterator<Item = usize> {
     let count = pane.page_height().max(BATCH_LOGS);
     let rows = pane.rows().iter().skip(pane.top).take(count);
-    rows.filter_map(|row| match pane.table()?.table.link(*row) {
+    rows.filter_map(|row| match pane.table()?.table.target(*row) {
         Some(Target::Log(index)) => Some(index),
         _ => None,
     })

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use anyhow::Result;
 use fuzzy_matcher::FuzzyMatcher;
 use fuzzy_matcher::skim::SkimMatcherV2;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use term::{Condition, Term, Word};
 
@@ -155,10 +156,15 @@ fn filter_on_all_cores(
     thin_out: impl Fn(&mut Vec<RowIndex>) + Sync,
 ) -> Vec<RowIndex> {
     let part_length = rows.len().div_ceil(threads::cores()).max(ROWS_PER_THREAD);
-    let parts = threads::each(rows.chunks(part_length), |part| {
+    let thinned = |part: &[RowIndex]| {
         let mut part = part.to_vec();
         thin_out(&mut part);
         part
-    });
+    };
+    // A small table is done before the threads would have started.
+    if rows.len() <= part_length {
+        return thinned(rows);
+    }
+    let parts: Vec<_> = rows.par_chunks(part_length).map(thinned).collect();
     parts.concat()
 }

@@ -1,0 +1,78 @@
+//! What the tests in `tests/` use beside the binary. Everything else is private, so that the
+//! compiler reports it once nothing uses it.
+
+pub mod analysis {
+    pub use crate::analysis::Outcome;
+}
+
+pub mod cache {
+    pub use crate::cache::Cache;
+}
+
+pub mod catalog {
+    pub use crate::catalog::{Depth, Head, Listing, ListingCache};
+}
+
+pub mod cli {
+    pub use crate::cli::Cli;
+}
+
+pub mod demo {
+    pub use crate::demo::directory;
+}
+
+pub mod diagnose {
+    pub use crate::diagnose::compare::compare;
+    pub use crate::diagnose::{Finding, Rule, Severity, diagnose};
+}
+
+pub mod event {
+    pub use crate::event::{AppStart, Masker, PEAK_NAMES, Parser, RawLine};
+}
+
+pub mod ingest {
+    pub use crate::ingest::{Snapshot, Watch};
+}
+
+pub mod layout {
+    pub use crate::layout::Log;
+}
+
+pub mod library {
+    pub use crate::library::{Choice, Library, Settings};
+}
+
+pub mod report {
+    pub use crate::report::{Format, Report};
+}
+
+pub mod retention {
+    pub use crate::retention::{
+        LogDirectory, Mode, Plan, Servers, Settings, Verdict, keys, read_listing, refine, scan,
+    };
+}
+
+pub mod source {
+    pub use crate::source::{Access, Node};
+}
+
+pub mod spark_conf {
+    pub use crate::spark_conf::Conf;
+}
+
+pub mod table {
+    pub use crate::table::retention::table as retention_table;
+    pub use crate::table::{Table, TableName};
+}
+
+pub mod text {
+    pub use crate::text::width;
+}
+
+pub mod tui {
+    pub use crate::tui::{App, Look, Message, Policy, Settings, keys};
+}
+
+pub mod units {
+    pub use crate::units::{DAY, HOUR, MIB, MINUTE, Zone, now};
+}
