@@ -44,7 +44,8 @@ struct Args {
     seed: u64,
 }
 
-/// Compresses as Spark's event log writer does: a frame for each flush, and a new segment only between lines.
+/// Compresses as Spark's event log writer does: a frame for each flush, and a new segment only
+/// between lines.
 struct Output<'a> {
     args: &'a Args,
     file: Option<BufWriter<File>>,
@@ -188,7 +189,12 @@ fn make_up<'a>(args: &Args, output: Output<'a>) -> Output<'a> {
             )
         };
         if args.streaming {
-            let state = json!([{"operatorName": "stateStoreSave", "numRowsTotal": 5_000 + job % 97, "memoryUsedBytes": 900_000, "customMetrics": {}}]);
+            let state = json!([{
+                "operatorName": "stateStoreSave",
+                "numRowsTotal": 5_000 + job % 97,
+                "memoryUsedBytes": 900_000,
+                "customMetrics": {},
+            }]);
             writer.batch(job, 1_000 + job % 311, state, work);
         } else {
             work(&mut writer);

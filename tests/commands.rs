@@ -145,11 +145,25 @@ fn a_task_list_is_paged_filtered_and_sorted() {
 fn a_stage_that_a_later_job_lists_keeps_its_numbers() {
     let (sandbox, mut writer) = (Sandbox::new(), Writer::with(1, json!({})));
     writer.job(vec![vec![Task::lasting(100); 3]], None);
-    let stage = json!({"Stage ID": 0, "Stage Name": "again", "Number of Tasks": 3, "Submission Time": writer.now, "Completion Time": writer.now});
-    writer.event(
-        json!({"Event": "SparkListenerJobStart", "Job ID": 1, "Submission Time": writer.now, "Stage Infos": [stage]}),
-    );
-    writer.event(json!({"Event": "SparkListenerJobEnd", "Job ID": 1, "Completion Time": writer.now, "Job Result": {"Result": "JobSucceeded"}}));
+    let stage = json!({
+        "Stage ID": 0,
+        "Stage Name": "again",
+        "Number of Tasks": 3,
+        "Submission Time": writer.now,
+        "Completion Time": writer.now,
+    });
+    writer.event(json!({
+        "Event": "SparkListenerJobStart",
+        "Job ID": 1,
+        "Submission Time": writer.now,
+        "Stage Infos": [stage],
+    }));
+    writer.event(json!({
+        "Event": "SparkListenerJobEnd",
+        "Job ID": 1,
+        "Completion Time": writer.now,
+        "Job Result": {"Result": "JobSucceeded"},
+    }));
     sandbox.write("log", writer.end());
     let stages = sandbox.json(&["stages", "log"]);
     assert_eq!(
@@ -251,7 +265,13 @@ fn an_application_is_picked_by_id_name_or_attempt() {
         ("application_1_0002", "1", 2),
         ("application_1_0002", "2", 3),
     ] {
-        let start = json!({"Event": "SparkListenerApplicationStart", "App Name": "nightly", "App ID": id, "App Attempt ID": attempt, "Timestamp": started});
+        let start = json!({
+            "Event": "SparkListenerApplicationStart",
+            "App Name": "nightly",
+            "App ID": id,
+            "App Attempt ID": attempt,
+            "Timestamp": started,
+        });
         sandbox.write(&format!("logs/{id}_{attempt}"), format!("{start}\n"));
     }
     let started = |command: &mut assert_cmd::Command| {

@@ -29,7 +29,8 @@ fn sql_metrics_are_the_history_servers() {
         .unwrap();
     assert_eq!(
         metric["value"],
-        "total (min, med, max (stageId: taskId))\n426.5 KiB (9.9 KiB, 10.7 KiB, 11.2 KiB (stage 2.0: task 45))"
+        "total (min, med, max (stageId: taskId))\n\
+         426.5 KiB (9.9 KiB, 10.7 KiB, 11.2 KiB (stage 2.0: task 45))"
     );
     assert_eq!(query["edges"].as_array().unwrap().len(), 11);
     let rdd = &Sandbox::new()
@@ -194,7 +195,10 @@ fn instance_metrics_fold_into_the_most_lagging() {
 
 #[test]
 fn an_exit_is_told_in_words_with_the_shutdown_cleaner_beside_it() {
-    let settings = json!({"spark.executor.execute.shutdown.cleaner": "true", "spark.executor.execute.shutdown.cleaner.max.timeout": "240s"});
+    let settings = json!({
+        "spark.executor.execute.shutdown.cleaner": "true",
+        "spark.executor.execute.shutdown.cleaner.max.timeout": "240s",
+    });
     let (sandbox, mut writer) = (Sandbox::new(), Writer::with(2, settings));
     writer.remove_executor(1, "Command exited with code 143");
     sandbox.write("log", writer.end());

@@ -50,7 +50,8 @@ fn each_incident_gets_its_cause_first_and_healthy_runs_are_quiet() {
         (
             DRIVER_KILLED,
             "unfinished-log",
-            "The log stops in stage 6 of job 3, with 91 of 400 tasks done: the driver died, or has been silent since",
+            "The log stops in stage 6 of job 3, with 91 of 400 tasks done: \
+             the driver died, or has been silent since",
         ),
     ];
     for (name, rule, expected) in incidents {
@@ -776,7 +777,11 @@ fn many_short_stages_of_one_task_add_up() {
 #[test]
 fn a_fetch_failure_is_not_blamed_on_a_release_long_after_it() {
     let address = json!({"Executor ID": "1", "Host": "h", "Port": 1});
-    let failure = json!({"Reason": "FetchFailed", "Block Manager Address": address, "Message": "Too large frame"});
+    let failure = json!({
+        "Reason": "FetchFailed",
+        "Block Manager Address": address,
+        "Message": "Too large frame",
+    });
     let found = rules_of(2, json!({}), |writer| {
         writer.job(
             vec![vec![

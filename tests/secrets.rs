@@ -71,7 +71,9 @@ fn planted_events() -> Vec<String> {
     writer.properties = json!({"spark.job.description": "load", "spark.scheduler.pool": "etl"});
     writer.event(json!({
         "Event": "SparkListenerResourceProfileAdded", "Resource Profile Id": 0,
-        "Executor Resource Requests": {"gpu": {"Resource Name": "gpu", "Amount": 1, "Discovery Script": "find"}},
+        "Executor Resource Requests": {
+            "gpu": {"Resource Name": "gpu", "Amount": 1, "Discovery Script": "find"},
+        },
     }));
     let scan = operator("Scan", &[("number of output rows", 1, "sum")], vec![]);
     writer.query("query", scan, |writer, _| {
@@ -81,11 +83,17 @@ fn planted_events() -> Vec<String> {
     writer.batch(0, 10, json!([{"operatorName": "dedupe"}]), |writer| {
         writer.job(vec![vec![Task::lasting(5)]], None);
     });
-    writer.event(json!({"Event": "SparkListenerStageSubmitted", "Stage Info": {
-        "Stage ID": 9, "Number of Tasks": 1,
-        "Accumulables": [{"ID": 7, "Name": "last row", "Value": "text"}],
-        "RDD Info": [{"RDD ID": 1, "Name": "cached", "Storage Level": {"Use Disk": true, "Replication": 1}}],
-    }}));
+    writer.event(
+        json!({"Event": "SparkListenerStageSubmitted", "Stage Info": {
+            "Stage ID": 9, "Number of Tasks": 1,
+            "Accumulables": [{"ID": 7, "Name": "last row", "Value": "text"}],
+            "RDD Info": [{
+                "RDD ID": 1,
+                "Name": "cached",
+                "Storage Level": {"Use Disk": true, "Replication": 1},
+            }],
+        }}),
+    );
     writer.event(json!({"Event": "com.example.Custom", "note": "unknown"}));
     writer.remove_executor(0, "lost");
 

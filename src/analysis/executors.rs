@@ -211,11 +211,14 @@ mod tests {
                 Terminated,
             ),
             (
-                "Container marked as failed: c_1 on host: h. Exit status: -100. Diagnostics: Container released on a *lost* node",
+                "Container marked as failed: c_1 on host: h. Exit status: -100. \
+                 Diagnostics: Container released on a *lost* node",
                 BadNode,
             ),
             (
-                "The executor with id 3 exited with exit code 137(SIGKILL, possible container OOM).\n termination reason: OOMKilled",
+                "The executor with id 3 exited with exit code 137\
+                 (SIGKILL, possible container OOM).\n \
+                 termination reason: OOMKilled",
                 OverMemoryLimit,
             ),
             ("Container c_1 on host: h was preempted.", Preempted),
@@ -226,7 +229,8 @@ mod tests {
                 Decommissioned,
             ),
             (
-                "Remote RPC client disassociated. Likely due to containers exceeding thresholds, or network issues.",
+                "Remote RPC client disassociated. \
+                 Likely due to containers exceeding thresholds, or network issues.",
                 Disconnected,
             ),
             ("something new", Unknown),

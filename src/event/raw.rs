@@ -11,7 +11,8 @@
 //! ```
 //!
 //! ```
-//! # fn show(start: emberlog::testing::event::AppStart, masker: emberlog::testing::event::Masker) -> String {
+//! # use emberlog::testing::event::{AppStart, Masker};
+//! # fn show(start: AppStart, masker: Masker) -> String {
 //! masker.text(&start.name).to_string()
 //! # }
 //! ```

@@ -151,7 +151,8 @@ impl Library {
                 self.pick(root, &choice)
             }
             _ => bail!(
-                "{} holds several logs; pick one with --app or --attempt (`emberlog ls` lists them)",
+                "{} holds several logs; pick one with --app or --attempt \
+                 (`emberlog ls` lists them)",
                 root.show()
             ),
         }

@@ -95,15 +95,18 @@ mod tests {
 
     #[test]
     fn a_java_chain_ends_at_its_last_cause() {
-        let error = "a.Outer: wrapped\n\tat a.b(c:1)\nCaused by: a.Middle: x\n\tSuppressed: a.Side\n\tCaused by: a.No\n\
+        let error = "a.Outer: wrapped\n\tat a.b(c:1)\nCaused by: a.Middle: x\n\
+                     \tSuppressed: a.Side\n\tCaused by: a.No\n\
                      Caused by: java.io.IOException: disk full\n\tat a.b(c:2)\n\t... 3 more";
         assert_eq!(root_cause(error), "java.io.IOException: disk full");
     }
 
     #[test]
     fn a_python_traceback_ends_at_its_exception() {
-        let traceback = "Traceback (most recent call last):\n  File \"a.py\", line 1\n    f()\nValueError: bad 'x'\n\n";
-        let aborted = "Job aborted due to stage failure: Task 3 in stage 1.0 failed 4 times, most recent failure: \
+        let traceback = "Traceback (most recent call last):\n  File \"a.py\", line 1\n    \
+                         f()\nValueError: bad 'x'\n\n";
+        let aborted = "Job aborted due to stage failure: Task 3 in stage 1.0 failed 4 times, \
+                       most recent failure: \
                        Lost task 3.3 in stage 1.0 (TID 9) (host executor 1): a.PythonException: ";
         assert_eq!(
             root_cause(&format!(
@@ -120,8 +123,10 @@ mod tests {
 
     #[test]
     fn the_schedulers_preamble_is_dropped() {
-        let error = "Job aborted due to stage failure: Task 0 in stage 0.0 failed 1 times, most recent failure: \
-                     Lost task 0.0 in stage 0.0 (TID 0, localhost): java.lang.RuntimeException: got a 3\n\tat a.b(c:1)";
+        let error = "Job aborted due to stage failure: Task 0 in stage 0.0 failed 1 times, \
+                     most recent failure: \
+                     Lost task 0.0 in stage 0.0 (TID 0, localhost): \
+                     java.lang.RuntimeException: got a 3\n\tat a.b(c:1)";
         assert_eq!(root_cause(error), "java.lang.RuntimeException: got a 3");
         assert_eq!(
             root_cause("FetchFailed(null, shuffleId=0, message=\na.Missing: output\n)"),

@@ -16,7 +16,8 @@ pub enum Measure {
 }
 
 impl Measure {
-    /// In the order in which they are shown: each derived one before the metric that it is closest to.
+    /// In the order in which they are shown: each derived one before the metric that it is
+    /// closest to.
     pub fn all() -> impl Iterator<Item = Self> {
         Metric::ALL.iter().flat_map(|&metric| {
             let before: &[Self] = match metric {

@@ -64,8 +64,8 @@ impl Pairs {
     }
 }
 
-/// As a map, so that JSON has an object. The cache's format writes a map as it does a list of pairs,
-/// which is how it is read back.
+/// As a map, so that JSON has an object. The cache's format writes a map as it does a list of
+/// pairs, which is how it is read back.
 impl<V: Serialize> Serialize for Pairs<V> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.iter())

@@ -274,10 +274,12 @@ proptest::proptest! {
 
     #[test]
     fn any_mix_of_clues_and_marks_leaves_json_valid(
-        text in "(password|token|key|auth|crypt|curl|sqlplus|jdbc:oracle:|/|SET |://|Bearer |-----BEGIN PRIVATE KEY|value|sk-|%|é|日|[ =:,;'\"\\\\(){}<>@#\n-]|a1){0,24}"
+        text in "(password|token|key|auth|crypt|curl|sqlplus|jdbc:oracle:|/|SET |://|Bearer |\
+                 -----BEGIN PRIVATE KEY|value|sk-|%|é|日|[ =:,;'\"\\\\(){}<>@#\n-]|a1){0,24}"
     ) {
         let line = serde_json::json!({ "description": text }).to_string();
-        let masked: serde_json::Value = serde_json::from_str(&rules_with("é|a").json(&line)).unwrap();
+        let masked = rules_with("é|a").json(&line);
+        let masked: serde_json::Value = serde_json::from_str(&masked).unwrap();
         proptest::prop_assert!(masked["description"].is_string());
     }
 }

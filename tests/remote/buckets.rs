@@ -45,16 +45,19 @@ fn s3(request: &Request, objects: &Objects) -> Reply {
     else {
         return Reply::new(200, "<ListBucketResult></ListBucketResult>");
     };
-    let listed =
-        objects.get(&key).map_or(format!("<CommonPrefixes><Prefix>{key}</Prefix></CommonPrefixes>"), |bytes| {
-            let facts = format!("<Size>{}</Size><ETag>{:x}</ETag>", bytes.len(), twox_hash::XxHash3_64::oneshot(bytes));
-            format!("<Contents><Key>{key}</Key><LastModified>2025-01-01T00:00:00.000Z</LastModified>{facts}</Contents>")
-        });
+    let listed = match objects.get(&key) {
+        None => format!("<CommonPrefixes><Prefix>{key}</Prefix></CommonPrefixes>"),
+        Some(bytes) => format!(
+            "<Contents><Key>{key}</Key><LastModified>2025-01-01T00:00:00.000Z</LastModified>\
+             <Size>{}</Size><ETag>{:x}</ETag></Contents>",
+            bytes.len(),
+            twox_hash::XxHash3_64::oneshot(bytes)
+        ),
+    };
+    let token = format!("<NextContinuationToken>{key}</NextContinuationToken>");
     Reply::new(
         200,
-        format!(
-            "<ListBucketResult>{listed}<NextContinuationToken>{key}</NextContinuationToken></ListBucketResult>"
-        ),
+        format!("<ListBucketResult>{listed}{token}</ListBucketResult>"),
     )
 }
 

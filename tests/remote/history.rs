@@ -11,7 +11,12 @@ use crate::mock::{PLAIN, Reply, Server, User, asset, zip};
 fn history_server(completed: bool, download: Vec<u8>) -> (Server, Arc<Mutex<Vec<u8>>>) {
     let download = Arc::new(Mutex::new(download));
     let served = download.clone();
-    let attempt = json!({"startTimeEpoch": 1000, "endTimeEpoch": 3000, "lastUpdatedEpoch": 4000, "completed": completed});
+    let attempt = json!({
+        "startTimeEpoch": 1000,
+        "endTimeEpoch": 3000,
+        "lastUpdatedEpoch": 4000,
+        "completed": completed,
+    });
     let app = json!({"id": "app-1", "name": "listed\u{1b}[31m", "attempts": [attempt]});
     let server = Server::new(move |request| match request.target.as_str() {
         "/spark/api/v1/applications" => Reply::new(200, json!([app]).to_string()),

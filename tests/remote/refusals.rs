@@ -117,7 +117,8 @@ fn a_proxy_is_used() {
 
 #[test]
 fn a_source_that_cannot_work_is_refused_before_any_request() {
-    // With no PATH and a closed port as the endpoint, a source that slipped through could reach nothing.
+    // With no PATH and a closed port as the endpoint, a source that slipped through could reach
+    // nothing.
     let user = User::new()
         .with("PATH", "/nonexistent")
         .with("AWS_ENDPOINT_URL", "http://127.0.0.1:1");

@@ -10,14 +10,24 @@ use crate::mock::{PLAIN, Reply, Server, User, asset};
 fn a_listing_can_neither_lead_outside_nor_go_on_for_ever() {
     let webhdfs = |remaining: u32| {
         let server = Server::new(move |request| {
-            let status = |name, kind| json!({"pathSuffix": name, "type": kind, "length": asset(PLAIN).len(), "modificationTime": 1});
+            let status = |name, kind| {
+                json!({
+                    "pathSuffix": name,
+                    "type": kind,
+                    "length": asset(PLAIN).len(),
+                    "modificationTime": 1,
+                })
+            };
             let files = [
                 status("../out", "FILE"),
                 status("..", "DIRECTORY"),
                 status("/abs", "FILE"),
                 status("in", "FILE"),
             ];
-            let batch = json!({"partialListing": {"FileStatuses": {"FileStatus": files}}, "remainingEntries": remaining});
+            let batch = json!({
+                "partialListing": {"FileStatuses": {"FileStatus": files}},
+                "remainingEntries": remaining,
+            });
             let query: BTreeMap<_, _> =
                 form_urlencoded::parse(request.target.split_once('?').unwrap().1.as_bytes())
                     .collect();
