@@ -486,6 +486,22 @@ fn a_line_of_more_objects_or_values_than_the_limit_is_passed_over() {
     }
 }
 
+#[test]
+fn fetching_again_is_advised_for_damage_and_not_for_a_limit() {
+    let sandbox = Sandbox::new();
+    let diagnosis_of = |line: String| {
+        sandbox.write("log", with_tenth_line(line.as_bytes()));
+        sandbox.run(&["diagnose", "log"]).out
+    };
+    let nested = format!("{}{}", "[".repeat(10_001), "]".repeat(10_001));
+    let too_deep = format!("{{\"Event\":\"x\",\"a\":{nested}}}\n");
+    let past_limit = diagnosis_of(too_deep.clone());
+    assert!(past_limit.contains("past a limit"), "{past_limit}");
+    assert!(!past_limit.contains("Fetch"), "{past_limit}");
+    let also_damaged = diagnosis_of(format!("{too_deep}not JSON\n"));
+    assert!(also_damaged.contains("Fetch the whole log again"));
+}
+
 fn has_formula(csv: &str) -> bool {
     let reader = csv::Reader::from_reader(csv.as_bytes());
     let mut rows = reader.into_records().flatten();

@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::progress::{FileProgress, Gap, Progress, Span};
+use super::progress::{FileProgress, Gap, GapCause, Progress, Span};
 use crate::codec::Codec;
 use crate::event::Lines;
 use crate::layout::Log;
-use crate::limits::{LINE_BYTES, SKIPPED_LINE_BYTES};
+use crate::limits::SKIPPED_LINE_BYTES;
 use crate::source::Blob;
-use crate::units;
 
 /// What a worker hands on. `T` is what it makes of whole lines.
 pub enum Piece<T> {
@@ -105,7 +104,7 @@ impl<F> Joiner<'_, F> {
             }
             Piece::Gap(what) => {
                 self.progress.open_line.clear();
-                self.add_gap(what);
+                self.add_gap(GapCause::Damage(what));
             }
             Piece::Closed { blob, inside_block } => {
                 self.file().cut = inside_block;
@@ -127,10 +126,10 @@ impl<F> Joiner<'_, F> {
         format!("cannot read {}", segment.file.show())
     }
 
-    fn add_gap(&mut self, what: String) {
+    fn add_gap(&mut self, cause: GapCause) {
         let file = self.file();
         let after_line = file.lines;
-        file.gaps.push(Gap { after_line, what });
+        file.gaps.push(Gap { after_line, cause });
     }
 
     /// A read that is resumed begins its last file a second time.
@@ -148,7 +147,8 @@ impl<F> Joiner<'_, F> {
     fn verify(&mut self, blob: &dyn Blob) -> Result<()> {
         match blob.verify() {
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-                self.add_gap(format!("unpacking it failed ({error})"));
+                let what = format!("unpacking it failed ({error})");
+                self.add_gap(GapCause::Damage(what));
                 Ok(())
             }
             verified => verified.with_context(|| self.cannot_read()),
@@ -190,10 +190,7 @@ impl<F> Joiner<'_, F> {
         if self.progress.open_line.overlong_bytes() <= SKIPPED_LINE_BYTES {
             return true;
         }
-        let what = overlong_line();
-        self.add_gap(format!(
-            "{what}, and has no end in sight, so reading stopped there"
-        ));
+        self.add_gap(GapCause::EndlessLine);
         false
     }
 
@@ -203,7 +200,7 @@ impl<F> Joiner<'_, F> {
     {
         let mut is_wanted = true;
         if self.progress.open_line.overlong_bytes() > 0 {
-            self.add_gap(overlong_line());
+            self.add_gap(GapCause::LongLine);
         } else {
             let made = worker(&mut self.progress.open_line.lines());
             is_wanted = (self.take)(made, self.progress);
@@ -212,9 +209,4 @@ impl<F> Joiner<'_, F> {
         self.file().lines += 1;
         is_wanted
     }
-}
-
-fn overlong_line() -> String {
-    let limit = units::bytes(LINE_BYTES as i64);
-    format!("a line is over the limit of {limit}")
 }

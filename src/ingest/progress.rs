@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::open_line::OpenLine;
 use crate::codec::Codec;
+use crate::limits::LINE_BYTES;
 use crate::source::Meta;
+use crate::units::bytes;
 
 /// A run of a file's bytes that was read in one go. It begins where the one before it ends.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -25,7 +27,21 @@ pub struct Span {
 pub struct Gap {
     /// Whole lines of the file before it.
     pub after_line: u64,
-    pub what: String,
+    pub cause: GapCause,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+pub enum GapCause {
+    /// In the decoder's words.
+    #[error("{0}")]
+    Damage(String),
+    #[error("a line is over the limit of {}", bytes(LINE_BYTES as i64))]
+    LongLine,
+    #[error(
+        "{}, and has no end in sight, so reading stopped there",
+        Self::LongLine
+    )]
+    EndlessLine,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

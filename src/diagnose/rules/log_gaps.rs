@@ -148,7 +148,7 @@ pub fn check_events_missing(context: &RuleContext) -> Vec<Finding> {
             ..
         }) => describe_dropped(context, &damage),
         Some(_) if context.snapshot.log.is_lone_segment() => describe_lone_segment(&damage),
-        Some(_) => describe_damaged(&damage),
+        Some(_) => describe_unread(&damage),
     };
     vec![finding]
 }
@@ -167,16 +167,32 @@ fn describe_lone_segment(damage: &[&Problem]) -> Finding {
     events_missing(summary, damage).advising("Open its directory for the whole run.")
 }
 
-fn describe_damaged(damage: &[&Problem]) -> Finding {
-    let summary = prose!("The log is damaged: {}", problem(damage[0]));
+fn describe_unread(damage: &[&Problem]) -> Finding {
     // The summary has the first problem, so the evidence repeats it only if there is no other.
     let listed = if damage.len() > 1 {
         &damage[1..]
     } else {
         damage
     };
+    let first = problem(damage[0]);
+    if is_only_past_limits(damage) {
+        let summary = prose!("Part of the log is past a limit: {}", first);
+        return events_missing(summary, listed)
+            .advising("Nothing: the numbers cover only what could be read.");
+    }
+    let summary = prose!("The log is damaged: {}", first);
     events_missing(summary, listed)
         .advising("Fetch the whole log again; the numbers cover only what could be read.")
+}
+
+/// Whether another copy of the log would be read no better. Events that are missing follow from
+/// the lines that were passed over.
+fn is_only_past_limits(damage: &[&Problem]) -> bool {
+    let may_follow = |problem: &Problem| matches!(problem, Problem::MissingEvents { .. });
+    damage[0].is_past_limit()
+        && damage
+            .iter()
+            .all(|problem| problem.is_past_limit() || may_follow(problem))
 }
 
 fn events_missing(summary: Prose, problems: &[&Problem]) -> Finding {

@@ -22,10 +22,7 @@ pub fn file_problems(log: &Log, progress: &Progress) -> Vec<Problem> {
         problems.extend(file.unreadable.clone().map(Problem::Files));
         let mut add = |fault| problems.push(Problem::in_file(&segment.file.name(), fault));
         for gap in file.gaps.iter().take(DESCRIBED_GAPS) {
-            add(FileFault::Gap {
-                after_line: gap.after_line,
-                what: gap.what.clone(),
-            });
+            add(FileFault::Gap(gap.clone()));
         }
         if file.gaps.len() > DESCRIBED_GAPS {
             add(FileFault::MoreGaps(file.gaps.len() - DESCRIBED_GAPS));

@@ -10,6 +10,7 @@ use std::ops::RangeInclusive;
 pub use files::file_problems;
 
 use super::Snapshot;
+use super::progress::{Gap, GapCause};
 use crate::codec::Codec;
 use crate::event::BadLine;
 
@@ -62,10 +63,7 @@ pub enum Problem {
 /// What is wrong with one file. Lines count from 1.
 #[derive(Clone, Debug, PartialEq)]
 pub enum FileFault {
-    Gap {
-        after_line: u64,
-        what: String,
-    },
+    Gap(Gap),
     MoreGaps(usize),
     CutInBlock {
         codec: Codec,
@@ -150,6 +148,20 @@ impl Problem {
             | Self::EndedInMidJob { .. } => false,
             Self::MissingEvents { cause, .. } => *cause != LossCause::Compaction,
             _ => true,
+        }
+    }
+
+    /// The file may be whole, but holds more than is read.
+    pub fn is_past_limit(&self) -> bool {
+        let Self::InFile { fault, .. } = self else {
+            return false;
+        };
+        match fault {
+            FileFault::Gap(gap) => matches!(gap.cause, GapCause::LongLine | GapCause::EndlessLine),
+            FileFault::BadLine { reason, .. } => {
+                matches!(reason, BadLine::TooDeep | BadLine::TooLarge)
+            }
+            _ => false,
         }
     }
 

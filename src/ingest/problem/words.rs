@@ -93,7 +93,7 @@ fn missing_events(signs: &[Sign], cause: LossCause) -> String {
 impl FileFault {
     fn show(&self, name: &str) -> String {
         match self {
-            Self::Gap { after_line, what } => format!("{name}, after line {after_line}: {what}"),
+            Self::Gap(gap) => format!("{name}, after line {}: {}", gap.after_line, gap.cause),
             Self::MoreGaps(count) => {
                 format!("{name} has {} further on", plural(*count, "more gap"))
             }

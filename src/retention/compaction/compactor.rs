@@ -124,7 +124,7 @@ fn undecodable(input: &Log, progress: &Progress) -> Result<Option<Skip>> {
         let why = if segment.file.meta.size > 0 && named_codec(&name) != Some(read.codec) {
             format!("it is {}, which its name does not say", read.codec.name())
         } else if let Some(gap) = read.gaps.first() {
-            gap.what.clone()
+            gap.cause.to_string()
         } else if read.cut && read.codec != Codec::Zstd {
             // Spark's zstd reader alone stops quietly at a cut.
             "it is cut short".into()
