@@ -560,6 +560,21 @@ drwxrwx---   - ann hadoop          0 2027-01-02 00:00 /logs/old
 ";
 
 #[test]
+fn json_has_every_entry_of_a_long_listing_in_order() {
+    let names: Vec<_> = (0..20_000).map(|id| format!("app-{id:05}")).collect();
+    let line = |name| format!("-rw-rw---- 3 ann hadoop 10 2027-01-01 00:00 /logs/{name}\n");
+    let listing: String = names.iter().map(line).collect();
+    let plan = parsed(
+        emberlog()
+            .args(RUNNING_4)
+            .args(["--listing=-", "--sort=name"])
+            .write_stdin(listing),
+    );
+    let entries = plan["logs"].as_array().unwrap().iter();
+    assert!(entries.map(|entry| &entry["name"]).eq(&names));
+}
+
+#[test]
 fn a_listing_is_planned_by_names_and_minutes() {
     let plan = |text: String, age| {
         parsed(

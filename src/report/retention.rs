@@ -1,23 +1,24 @@
 //! A plan of the cleaner, as text and as JSON.
 
 use std::io::{self, Write};
-use std::sync::mpsc;
+
+use rayon::prelude::*;
 
 use super::json::Object;
 use super::{Format, Report};
 use crate::retention::{Amount, Health, Mode, Note, Plan, Shown, Verdict};
 use crate::table::RowIndex;
-use crate::threads::cores;
 use crate::units::{Zone, bytes, count, plural};
 use crate::{table, text};
 
 /// Rows of text, unless more are asked for: the summary should not drown in a million of them.
 const FIRST_ROWS: usize = 100;
 /// Rows of JSON that one thread writes at a time.
-const JSON_BATCH_ROWS: usize = 8192;
+const JSON_BATCH_ROWS: usize = 1024;
 /// Enough for a usual row of JSON.
 const JSON_ROW_BYTES: usize = 384;
-const MAX_JSON_THREADS: usize = 8;
+/// Rows of JSON that are held in memory before they are written.
+const JSON_ROUND_ROWS: usize = 16 * JSON_BATCH_ROWS;
 
 pub struct PlanReport<'a> {
     pub plan: &'a Plan,
@@ -187,31 +188,21 @@ fn add_amount(object: &mut Object, key: &str, amount: Amount) {
         .field(&format!("{key}_bytes"), amount.bytes);
 }
 
-/// Writing a million rows takes as long as listing them, so threads take turns at batches of them.
+/// Writing a million rows takes as long as listing them, so it is spread over the cores.
 fn write_json_rows(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let threads = cores().min(MAX_JSON_THREADS);
-    std::thread::scope(|scope| {
-        let mut receivers = Vec::new();
-        for thread in 0..threads {
-            let (sender, receiver) = mpsc::sync_channel(1);
-            receivers.push(receiver);
-            let batches = report.rows.chunks(JSON_BATCH_ROWS);
-            scope.spawn(move || {
-                for rows in batches.skip(thread).step_by(threads) {
-                    if sender.send(json_batch(report, rows)).is_err() {
-                        break;
-                    }
-                }
-            });
+    // No comma goes before the very first row.
+    let mut skipped_bytes = 1;
+    for round in report.rows.chunks(JSON_ROUND_ROWS) {
+        let batches: Vec<_> = round
+            .par_chunks(JSON_BATCH_ROWS)
+            .map(|rows| json_batch(report, rows))
+            .collect();
+        for batch in batches {
+            out.write_all(&batch[skipped_bytes..])?;
+            skipped_bytes = 0;
         }
-        let in_turn = receivers.iter().cycle();
-        let batches = in_turn.map_while(|receiver| receiver.recv().ok());
-        for (index, batch) in batches.enumerate() {
-            // No comma goes before the very first row.
-            out.write_all(if index == 0 { &batch[1..] } else { &batch })?;
-        }
-        Ok(())
-    })
+    }
+    Ok(())
 }
 
 /// Each row follows a comma and a line end.
