@@ -153,16 +153,19 @@ impl Finding {
         self
     }
 
+    /// Sets the wall-clock time that it is estimated to have cost.
     pub(super) fn costing(mut self, millis: f64) -> Self {
         self.cost = millis.max(0.0) as i64;
         self
     }
 
+    /// Sets how often it occurred.
     pub(super) fn times(mut self, count: usize) -> Self {
         self.count = count;
         self
     }
 
+    /// Adds a line of evidence.
     pub(super) fn because(mut self, evidence: impl Into<Prose>) -> Self {
         self.evidence.push(evidence.into());
         self

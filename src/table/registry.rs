@@ -13,7 +13,9 @@ use crate::diagnose::diagnose;
 use crate::ingest::Snapshot;
 use crate::units::{self, Zone};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// As a string, it is the name of the command that prints the table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum TableName {
     Summary,
     Findings,
@@ -26,45 +28,12 @@ pub enum TableName {
     Timeline,
     Streams,
     Storage,
+    #[strum(serialize = "env")]
     Environment,
     Segments,
 }
 
 impl TableName {
-    pub const ALL: &[Self] = &[
-        Self::Summary,
-        Self::Findings,
-        Self::Jobs,
-        Self::Stages,
-        Self::Tasks,
-        Self::Failures,
-        Self::Executors,
-        Self::Sql,
-        Self::Timeline,
-        Self::Streams,
-        Self::Storage,
-        Self::Environment,
-        Self::Segments,
-    ];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Summary => "summary",
-            Self::Findings => "findings",
-            Self::Jobs => "jobs",
-            Self::Stages => "stages",
-            Self::Tasks => "tasks",
-            Self::Failures => "failures",
-            Self::Executors => "executors",
-            Self::Sql => "sql",
-            Self::Timeline => "timeline",
-            Self::Streams => "streams",
-            Self::Storage => "storage",
-            Self::Environment => "env",
-            Self::Segments => "segments",
-        }
-    }
-
     /// The table of the whole run.
     pub fn of(self, snapshot: &Arc<Snapshot>) -> Table {
         self.within(snapshot, &Scope::default())

@@ -33,8 +33,9 @@ use crate::ingest::Snapshot;
 
 type Check = fn(&RuleContext) -> Vec<Finding>;
 
-/// Among findings of equal severity, those of these checks come first and in this order.
-const FAILURES: &[Check] = &[
+/// Failures, gaps in the log, and streams that are heading for a failure. Among findings of equal
+/// severity, those of these checks come first and in this order.
+const FAULTS: &[Check] = &[
     result_size::check,
     shuffle_corruption::check,
     executor_loss::check_out_of_memory,
@@ -70,11 +71,11 @@ const PERFORMANCE: &[Check] = &[
 ];
 
 /// The most important first: by severity, then the cause of the run's failure, then the other
-/// failures, then the rest by their estimated cost.
+/// faults, then the rest by their estimated cost.
 pub fn diagnose(snapshot: &Snapshot, now: i64) -> Vec<Finding> {
     let context = RuleContext::new(snapshot, now);
     let mut findings = Vec::new();
-    for check in FAILURES {
+    for check in FAULTS {
         findings.extend(costliest_first(check(&context)));
     }
     let performance = PERFORMANCE.iter().flat_map(|check| check(&context));
