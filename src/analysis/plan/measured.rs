@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 
 use super::figures::OperatorFigures;
-use crate::event::{PlanDetails, StageKey};
+use crate::event::{OperatorId, PlanDetails, StageKey};
 use crate::ingest::Snapshot;
 use crate::model::{Execution, Readings};
 
@@ -71,12 +71,16 @@ impl MeasuredPlan {
         })
     }
 
+    pub fn figures_of(&self, id: OperatorId) -> &OperatorFigures {
+        &self.figures[id.position()]
+    }
+
     /// The stages of an operator: those that reported to it, else to the code that it was compiled
     /// into.
-    pub fn stages(&self, id: usize) -> &[StageKey] {
-        let own = &self.figures[id].stages;
-        match self.details.plan.operators[id].block {
-            Some(block) if own.is_empty() => &self.figures[block as usize].stages,
+    pub fn stages(&self, id: OperatorId) -> &[StageKey] {
+        let own = &self.figures_of(id).stages;
+        match self.details.plan[id].block {
+            Some(block) if own.is_empty() => &self.figures_of(block).stages,
             _ => own,
         }
     }

@@ -73,11 +73,11 @@ pub fn operators_in<'a>(
         .map(|update| update.id.wrapping_sub(first_accumulator))
         .collect();
     let was_reported_to = |id: OperatorId| {
-        let mut metrics = plan.operators[id as usize].metrics.iter();
+        let mut metrics = plan[id].metrics.iter();
         metrics.any(|metric| updated.contains(&metric.accumulator))
     };
     let mut ids = Vec::new();
-    for (id, operator) in (0..).zip(&plan.operators) {
+    for (id, operator) in plan.numbered() {
         let is_block = app.text(operator.name).starts_with(CODE_BLOCK);
         if !is_block && (was_reported_to(id) || operator.block.is_some_and(was_reported_to)) {
             ids.push(id);
@@ -97,7 +97,7 @@ pub fn operator_names<'a>(app: &'a Application, stage: &Stage) -> Vec<&'a str> {
     let mut seen = FxHashSet::default();
     let mut names = Vec::new();
     for id in ids.into_iter().rev() {
-        let name = app.text(plan.operators[id as usize].name).trim();
+        let name = app.text(plan[id].name).trim();
         if seen.insert(name) {
             names.push(name);
         }

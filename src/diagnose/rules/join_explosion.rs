@@ -57,15 +57,14 @@ fn find_joins<'a>(context: &RuleContext<'a>, query: &Execution, plan: &Plan<Sym>
     let app = context.app;
     let readings = plan::row_readings(app, query);
     let inputs = plan.inputs();
-    let figures =
-        |id: OperatorId| OperatorFigures::of(app, &plan.operators[id as usize], &readings);
+    let figures = |id: OperatorId| OperatorFigures::of(app, &plan[id], &readings);
     // An operator with no count of its own passes on its input's rows.
     let rows_from = |id: OperatorId| {
-        let first_input = |id: &OperatorId| inputs[*id as usize].first().copied();
+        let first_input = |id: &OperatorId| inputs[id.position()].first().copied();
         std::iter::successors(Some(id), first_input).find_map(|id| figures(id).rows)
     };
     let measure = |id: OperatorId, name: &'a str| {
-        let [left, right] = *inputs[id as usize].first_chunk()?;
+        let [left, right] = *inputs[id.position()].first_chunk()?;
         let own = figures(id);
         let stages = own.stages.iter().filter_map(|key| app.stage(*key));
         Some(Join {
@@ -79,7 +78,7 @@ fn find_joins<'a>(context: &RuleContext<'a>, query: &Execution, plan: &Plan<Sym>
         })
     };
     let mut joins = Vec::new();
-    for (id, operator) in (0..).zip(&plan.operators) {
+    for (id, operator) in plan.numbered() {
         let name = app.text(operator.name);
         if is_join(name) {
             joins.extend(measure(id, name));

@@ -44,7 +44,7 @@ fn find(app: &Application, query: &Execution, plan: &Plan<Sym>) -> Vec<Broadcast
     let wanted = [SIZE, COLLECT_TIME, BUILD_TIME, SEND_TIME];
     let readings = app.readings_of(query, |metric| wanted.contains(&app.text(metric.name)));
     let mut broadcasts = Vec::new();
-    for (id, operator) in (0..).zip(&plan.operators) {
+    for (id, operator) in plan.numbered() {
         let total = |name| plan::metric_total(app, operator, &readings, name).unwrap_or(0);
         if app.text(operator.name) == OPERATOR && total(SIZE) >= LARGE_BYTES {
             broadcasts.push(Broadcast {

@@ -73,10 +73,10 @@ fn find<'a>(app: &'a Application, query: &Execution, plan: &Plan<Sym>) -> Vec<Jo
         })
     };
     let mut joins = Vec::new();
-    for (id, operator) in (0..).zip(&plan.operators) {
+    for (id, operator) in plan.numbered() {
         let name = app.text(operator.name);
         if shuffles_both_sides(name)
-            && let [left, right, ..] = inputs[id as usize][..]
+            && let [left, right, ..] = inputs[id.position()][..]
             && let Some(left) = side(left, operator.may_broadcast.left)
             && let Some(right) = side(right, operator.may_broadcast.right)
         {
@@ -113,10 +113,10 @@ fn shuffle_under<'a>(
     mut id: OperatorId,
 ) -> Option<&'a Operator<Sym>> {
     loop {
-        let operator = &plan.operators[id as usize];
+        let operator = &plan[id];
         match app.text(operator.name) {
             "Exchange" => return Some(operator),
-            name if PASSES_ROWS_ON.contains(&name) => id = *inputs[id as usize].first()?,
+            name if PASSES_ROWS_ON.contains(&name) => id = *inputs[id.position()].first()?,
             _ => return None,
         }
     }

@@ -65,7 +65,7 @@ fn find<'a>(app: &'a Application, query: &'a Execution, access: &Access) -> Vec<
         return Vec::new();
     };
     let mut found = Vec::new();
-    for (id, operator) in (0..).zip(&plan.operators) {
+    for (id, operator) in plan.numbered() {
         if let Some(files) = driver_value(app, query, operator, access.files_metric)
             && let Some(size) = driver_value(app, query, operator, access.size_metric)
             && files >= FEWEST_FILES

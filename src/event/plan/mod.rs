@@ -2,6 +2,9 @@
 
 mod tree;
 
+use std::fmt;
+use std::ops::Index;
+
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +15,24 @@ pub(super) use tree::{FlatPlan, Tree};
 pub const CODE_BLOCK: &str = "WholeStageCodegen";
 
 /// An operator's position in its plan, which is its id on Spark's pages.
-pub type OperatorId = u32;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct OperatorId(u32);
+
+impl OperatorId {
+    fn new(position: usize) -> Self {
+        Self(position as u32)
+    }
+
+    pub fn position(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl fmt::Display for OperatorId {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum MetricKind {
@@ -71,7 +91,21 @@ pub struct Plan<S> {
     pub is_pipelined: bool,
 }
 
+impl<S> Index<OperatorId> for Plan<S> {
+    type Output = Operator<S>;
+
+    fn index(&self, id: OperatorId) -> &Operator<S> {
+        &self.operators[id.position()]
+    }
+}
+
 impl<S> Plan<S> {
+    /// The operators, each with its id.
+    pub fn numbered(&self) -> impl DoubleEndedIterator<Item = (OperatorId, &Operator<S>)> {
+        let operators = self.operators.iter().enumerate();
+        operators.map(|(position, operator)| (OperatorId::new(position), operator))
+    }
+
     pub fn metrics(&self) -> impl Iterator<Item = &PlanMetric<S>> {
         self.operators.iter().flat_map(|operator| &operator.metrics)
     }
@@ -107,26 +141,24 @@ impl<S> Plan<S> {
         let blocks = self.operators.iter().filter_map(|operator| operator.block);
         let blocks: FxHashSet<_> = blocks.collect();
         let mut inputs = vec![Vec::new(); self.operators.len()];
-        for (id, operator) in (0..).zip(&self.operators) {
+        for (id, operator) in self.numbered() {
             if let Some(consumer) = operator.consumer
                 && !blocks.contains(&id)
             {
-                inputs[consumer as usize].push(id);
+                inputs[consumer.position()].push(id);
             }
         }
         for reuse in &self.reuses {
-            inputs[reuse.consumer as usize].push(reuse.producer);
+            inputs[reuse.consumer.position()].push(reuse.producer);
         }
         inputs
     }
 
     /// What an operator stands under when the plan is drawn as a tree: its block if it is the top
     /// of one, and otherwise its consumer.
-    pub fn parent(&self, id: usize) -> Option<OperatorId> {
-        let operator = &self.operators[id];
-        let block_of_consumer = operator
-            .consumer
-            .and_then(|consumer| self.operators[consumer as usize].block);
+    pub fn parent(&self, id: OperatorId) -> Option<OperatorId> {
+        let operator = &self[id];
+        let block_of_consumer = operator.consumer.and_then(|consumer| self[consumer].block);
         if operator.block.is_some() && operator.block != block_of_consumer {
             operator.block
         } else {

@@ -176,7 +176,7 @@ impl Flattener {
     fn add_reuse(&mut self, tree: &Tree, reuse: Reuse) {
         let plan = &mut self.flat.plan;
         if tree.name() == "Subquery" {
-            let first_consumer = plan.operators[reuse.producer as usize].consumer;
+            let first_consumer = plan[reuse.producer].consumer;
             if first_consumer == Some(reuse.consumer) || !self.subquery_reuses.insert(reuse) {
                 return;
             }
@@ -186,7 +186,7 @@ impl Flattener {
 
     fn add_operator(&mut self, mut tree: Tree, parent: Parent) {
         let plan = &mut self.flat.plan;
-        let id = plan.operators.len() as OperatorId;
+        let id = OperatorId::new(plan.operators.len());
         let is_block = tree.name().starts_with(CODE_BLOCK);
         let is_subquery = tree.name() == "Subquery";
         if is_subquery || tree.name().contains("Exchange") {

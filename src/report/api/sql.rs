@@ -147,11 +147,11 @@ fn fill(
 
 fn add_nodes(object: &mut Object, app: &Application, execution: &Execution, plan: &Plan<Sym>) {
     let readings = app.readings_of(execution, |_| true);
-    let operators = plan.operators.iter().enumerate().rev();
+    let operators = plan.numbered().rev();
     object.objects("nodes", operators, |node, (id, operator)| {
-        let block = operator.block.map(|block| &plan.operators[block as usize]);
+        let block = operator.block.map(|block| &plan[block]);
         let block_id = block.and_then(|block| code_block_id(app.text(block.name)));
-        node.field("nodeId", id)
+        node.field("nodeId", id.position())
             .field("nodeName", app.text(operator.name).trim())
             .optional("wholeStageCodegenId", block_id);
         let metrics = operator.metrics.iter();
@@ -172,13 +172,14 @@ fn code_block_id(name: &str) -> Option<i64> {
 
 /// A block of generated code is drawn around its operators, so it has no edge of its own.
 fn add_edges(object: &mut Object, app: &Application, plan: &Plan<Sym>) {
-    let to_consumers = (0..)
-        .zip(&plan.operators)
+    let to_consumers = plan
+        .numbered()
         .filter(|(_, operator)| !app.text(operator.name).starts_with(CODE_BLOCK))
         .filter_map(|(id, operator)| Some((id, operator.consumer?)));
     let reuses = plan.reuses.iter();
     let edges = to_consumers.chain(reuses.map(|reuse| (reuse.producer, reuse.consumer)));
     object.objects("edges", edges, |edge, (from, to)| {
-        edge.field("fromId", from).field("toId", to);
+        edge.field("fromId", from.position())
+            .field("toId", to.position());
     });
 }

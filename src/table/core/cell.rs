@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::column::Kind;
 use super::state::{STATE_WORDS, State};
 use crate::analysis::Verdict;
+use crate::event::OperatorId;
 use crate::model::Status;
 use crate::units::{self, Unit, Zone};
 
@@ -112,6 +113,12 @@ impl From<u64> for Cell<'_> {
 impl From<usize> for Cell<'_> {
     fn from(number: usize) -> Self {
         Self::Number(number as i64)
+    }
+}
+
+impl From<OperatorId> for Cell<'_> {
+    fn from(id: OperatorId) -> Self {
+        id.position().into()
     }
 }
 

@@ -6,7 +6,7 @@ use crate::analysis::plan::{MeasuredPlan, OperatorCounts, count_changes};
 use crate::event::{MetricKind, OperatorId, PlanDetails};
 use crate::model::{Reading, Sym, TaskKey};
 use crate::table::core::Rank::*;
-use crate::table::core::{Builder, Cell, Column, Kind, Table, Target, tree};
+use crate::table::core::{Builder, Cell, Column, Kind, RowIndex, Table, Target, tree};
 use crate::units::Unit;
 use crate::units::Unit::*;
 
@@ -14,18 +14,18 @@ use crate::units::Unit::*;
 const COSTLY_SHARE: f64 = 0.5;
 
 struct OperatorRow {
-    id: usize,
+    id: OperatorId,
     /// Its name, after its branch of the tree.
     label: String,
 }
 
-fn operator_name(details: &PlanDetails, id: usize) -> &str {
-    details.plan.operators[id].name.trim()
+fn operator_name(details: &PlanDetails, id: OperatorId) -> &str {
+    details.plan[id].name.trim()
 }
 
 /// An operator's description without the name that it begins with.
-fn arguments(details: &PlanDetails, id: usize) -> &str {
-    let description = &details.descriptions[id];
+fn arguments(details: &PlanDetails, id: OperatorId) -> &str {
+    let description = &details.descriptions[id.position()];
     let after_name = description.strip_prefix(operator_name(details, id));
     after_name.unwrap_or(description).trim()
 }
@@ -33,27 +33,28 @@ fn arguments(details: &PlanDetails, id: usize) -> &str {
 /// The operators that are not under a folded one.
 fn tree_rows(details: &PlanDetails, is_folded: impl Fn(OperatorId) -> bool) -> Vec<OperatorRow> {
     let plan = &details.plan;
-    let ids = 0..plan.operators.len();
-    let parents: Vec<_> = ids.map(|id| plan.parent(id)).collect();
-    let mut reuse_notes = vec![String::new(); parents.len()];
+    let parent_row = |id| Some(plan.parent(id)?.position() as RowIndex);
+    let parent_rows: Vec<_> = plan.numbered().map(|(id, _)| parent_row(id)).collect();
+    let mut reuse_notes = vec![String::new(); parent_rows.len()];
     for reuse in &plan.reuses {
-        reuse_notes[reuse.consumer as usize] += &format!(" (reuses {})", reuse.producer);
+        reuse_notes[reuse.consumer.position()] += &format!(" (reuses {})", reuse.producer);
     }
 
     let mut rows = Vec::new();
-    let mut is_hidden = vec![false; parents.len()];
-    for (id, branch) in tree::branches(&parents).into_iter().enumerate() {
-        if let Some(parent) = parents[id]
-            && (is_hidden[parent as usize] || is_folded(parent))
+    let mut is_hidden = vec![false; parent_rows.len()];
+    for ((id, _), branch) in plan.numbered().zip(tree::branches(&parent_rows)) {
+        let position = id.position();
+        if let Some(parent) = plan.parent(id)
+            && (is_hidden[parent.position()] || is_folded(parent))
         {
-            is_hidden[id] = true;
+            is_hidden[position] = true;
             continue;
         }
-        let has_children = parents.get(id + 1) == Some(&Some(id as OperatorId));
-        let is_closed = has_children && is_folded(id as OperatorId);
+        let has_children = parent_rows.get(position + 1) == Some(&Some(position as RowIndex));
+        let is_closed = has_children && is_folded(id);
         let mark = if is_closed { "▸ " } else { "" };
         let name = operator_name(details, id);
-        let label = format!("{branch}{mark}{name}{}", reuse_notes[id]);
+        let label = format!("{branch}{mark}{name}{}", reuse_notes[position]);
         rows.push(OperatorRow { id, label });
     }
     rows
@@ -62,8 +63,8 @@ fn tree_rows(details: &PlanDetails, is_folded: impl Fn(OperatorId) -> bool) -> V
 /// The given operators, without branches.
 fn flat_rows(details: &PlanDetails, ids: &[OperatorId]) -> Vec<OperatorRow> {
     ids.iter()
-        .map(|id| *id as usize)
-        .filter(|id| *id < details.plan.operators.len())
+        .copied()
+        .filter(|id| id.position() < details.plan.operators.len())
         .map(|id| OperatorRow {
             id,
             label: operator_name(details, id).into(),
@@ -109,27 +110,27 @@ pub fn operators(
         plan.details.plan.parent(row.id).into()
     });
     table.add(Column::number("rows", Count, Always), |plan, row| {
-        plan.figures[row.id].rows.into()
+        plan.figures_of(row.id).rows.into()
     });
     table.add(
         Column::number("time", Millis, Always).with_bar(),
-        |plan, row| plan.figures[row.id].time.into(),
+        |plan, row| plan.figures_of(row.id).time.into(),
     );
     table.add(
         Column::new("costliest", Kind::Mark, High).titled("★"),
         move |plan, row| {
-            let time = plan.figures[row.id].time.unwrap_or(0);
+            let time = plan.figures_of(row.id).time.unwrap_or(0);
             (time as f64 >= costly_from).into()
         },
     );
     table.add(Column::number("size", Bytes, High), |plan, row| {
-        plan.figures[row.id].size.into()
+        plan.figures_of(row.id).size.into()
     });
     table.add(Column::number("spill", Bytes, High), |plan, row| {
-        plan.figures[row.id].spill.into()
+        plan.figures_of(row.id).spill.into()
     });
     table.add(Column::number("peak_memory", Bytes, Low), |plan, row| {
-        plan.figures[row.id].peak_memory.into()
+        plan.figures_of(row.id).peak_memory.into()
     });
     table.add(
         Column::new("stage_ids", Kind::Ids, High).titled("Stages"),
@@ -138,7 +139,7 @@ pub fn operators(
     table.add(Column::text("detail", Medium), |plan, row| {
         arguments(&plan.details, row.id).into()
     });
-    table.leading_to(|plan, row| Some(Target::Operator(plan.id, row.id as OperatorId)))
+    table.leading_to(|plan, row| Some(Target::Operator(plan.id, row.id)))
 }
 
 /// A plan that has no metrics, such as the one that adaptive execution began with.
@@ -221,7 +222,7 @@ fn metric_rows(measured: &MeasuredPlan, only: Option<OperatorId>) -> Vec<MetricR
         return Vec::new();
     };
     let mut rows = Vec::new();
-    for (id, operator) in (0..).zip(&plan.operators) {
+    for (id, operator) in plan.numbered() {
         if only.is_some_and(|only| only != id) {
             continue;
         }
@@ -251,7 +252,7 @@ pub fn metrics(plan: &Arc<MeasuredPlan>, only: Option<OperatorId>) -> Table {
         |_, row| row.operator.into(),
     );
     table.add(Column::text("operator", operator_rank), |plan, row| {
-        operator_name(&plan.details, row.operator as usize).into()
+        operator_name(&plan.details, row.operator).into()
     });
     table.add(Column::text("unit", OnRequest), |_, row| {
         row.unit_name().into()

@@ -156,18 +156,17 @@ fn plan_text(plan: Arc<LazyPlan>, query: &Execution) -> Pane {
 pub fn operator(scene: &Scene, query: i64, id: OperatorId) -> Result<Page> {
     let snapshot = scene.snapshot()?;
     let plan = Arc::new(MeasuredPlan::read(snapshot, query)?);
-    let index = id as usize;
-    let operator = plan.details.plan.operators.get(index);
+    let operator = plan.details.plan.operators.get(id.position());
     let operator = operator.context("the plan has changed, and no longer has that operator")?;
     let facts = Facts::default()
         .strong(&*operator.name)
         .faint(Some(format!("of query {query}")));
 
-    let stages = plan.stages(index);
+    let stages = plan.stages(id);
     let stage_indexes = stages
         .iter()
         .filter_map(|key| snapshot.app.stage_index(*key));
-    let description = Document::plain(&plan.details.descriptions[index]);
+    let description = Document::plain(&plan.details.descriptions[id.position()]);
     let panes = vec![
         Pane::ready("Metrics", table::plan::metrics(&plan, Some(id)))
             .when_empty("It reported no metric of its own."),
