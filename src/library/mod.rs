@@ -23,7 +23,9 @@ use anyhow::Result;
 
 pub use directory::Directory;
 pub use fleet::Reader;
-pub use open_log::{OpenLog, catching_panics};
+pub use open_log::OpenLog;
+#[cfg(feature = "parquet")]
+pub use open_log::catching_panics;
 pub use resolve::{Choice, Opened};
 
 use crate::cache::Cache;
