@@ -1,8 +1,6 @@
 """`emberlog compaction` against Spark's own compactor."""
 
 import json
-import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -14,7 +12,7 @@ from retention import streams
 
 VERSIONS = ["3.5.10", "4.2.1"]
 ROLLING = "spark.history.fs.eventLog.rolling"
-INCIDENTS = Path(os.environ.get("EMBERLOG_SHARED", PROJECT.parent / "shared")) / "corpus" / "incidents"
+STREAMING_ID = "local-1798894794904"
 
 
 def events(files):
@@ -35,8 +33,8 @@ class Case:
         self.before = names(self.folder)
         self.input = events(self.folder / name for name in preview["inputs"])
 
-    def check(self, folder=None):
-        preview, folder = self.preview, folder or self.folder
+    def check(self):
+        preview, folder = self.preview, self.folder
         if not preview["compacts"]:
             assert names(folder) == self.before, preview
             return False
@@ -65,6 +63,18 @@ def seeded(directory, seeds):
     for seed in seeds:
         streams.build(directory, seed)
     return directory
+
+
+def add_real_stream(directory):
+    """The demo's streaming query, cut into segments as if its log had rolled."""
+    name = f"eventlog_v2_{STREAMING_ID}"
+    lines = events([PROJECT / "assets" / name])
+    folder = directory / name
+    folder.mkdir()
+    (folder / f"appstatus_{STREAMING_ID}").touch()
+    length = len(lines) // 8 + 1
+    for index, start in enumerate(range(0, len(lines), length), start=1):
+        (folder / f"events_{index}_{STREAMING_ID}").write_text("\n".join(lines[start : start + length]) + "\n")
 
 
 def compact(version, scratch, runs):
@@ -103,20 +113,14 @@ def test_seeded_logs_twice_over(version, tmp_path):
 @pytest.mark.parametrize("version", VERSIONS)
 def test_a_whole_server(version, tmp_path):
     logs, settings = seeded(tmp_path / "logs", range(100, 120)), {f"{ROLLING}.maxFilesToRetain": 2}
-    if version == "4.2.1" and INCIDENTS.is_dir():
-        shutil.copytree(INCIDENTS / "streaming", logs, dirs_exist_ok=True, copy_function=shutil.copyfile)
-        for folder in (logs, *logs.iterdir()):
-            folder.chmod(0o755)
+    if version == "4.2.1":
+        add_real_stream(logs)
     cases = predict(logs, version, settings)
     inputs = [case.folder / name for case in cases for name in case.preview["inputs"]]
     with history_server(version, logs, settings) as server:
         wait_for(lambda: len(server.get("applications")) == len(cases), "the logs to be listed", seconds=15)
         wait_for(lambda: not any(file.exists() for file in inputs), "the compactor", seconds=15)
     assert sum(case.check() for case in cases) > 3
-
-
-@pytest.mark.skipif(not INCIDENTS.is_dir(), reason="needs the shared corpus")
-def test_the_recorded_compaction_of_a_streaming_query():
-    (case,) = predict(INCIDENTS / "streaming", "4.2.1", {f"{ROLLING}.maxFilesToRetain": 2})
-    assert case.check(INCIDENTS / "streaming-compacted" / case.folder.name)
-    assert case.preview["progress_events_lost"] > 0
+    if version == "4.2.1":
+        (stream,) = (case for case in cases if STREAMING_ID in case.folder.name)
+        assert stream.preview["progress_events_lost"] > 0
