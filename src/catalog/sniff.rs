@@ -3,14 +3,7 @@
 use memchr::memmem;
 
 use crate::event::RawLine;
-
-/// How the names of events begin.
-const EVENT_PREFIXES: [&[u8]; 4] = [
-    b"SparkListener",
-    b"org.apache.spark.",
-    b"DBCEvent",
-    b"com.databricks.",
-];
+use crate::source::EVENT_PREFIXES;
 
 /// A format that is known by its first bytes.
 struct ForeignFormat {

@@ -5,6 +5,7 @@
 
 mod archive;
 mod blob;
+mod event_names;
 mod local;
 #[cfg(unix)]
 mod mapping;
@@ -24,6 +25,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 pub use archive::{Contents, Unrelated, open_container, open_if_related};
 pub use blob::{Blob, BlobReader};
+pub use event_names::EVENT_PREFIXES;
 pub use memory::embedded;
 pub use meta::{FileId, Kind, Meta, Owner};
 pub use node::Node;

@@ -14,6 +14,7 @@ use super::zip::{Directory, LocalHeader};
 use super::{Decompressor, Format, HEAD_BYTES, is_general_purpose, tar};
 use crate::codec::{Codec, MAGIC_BYTES};
 use crate::limits::{ARCHIVE_DEPTH, SEARCHED_BYTES};
+use crate::source::EVENT_PREFIXES;
 use crate::source::{Blob, BlobReader};
 
 /// A file gets this far to show an event, as it does outside an archive.
@@ -163,15 +164,11 @@ fn mentions_event(text: &[u8]) -> bool {
 }
 
 fn names_spark_event(after_key: &[u8]) -> bool {
-    const PREFIXES: [&[u8]; 4] = [
-        b"\"SparkListener",
-        b"\"org.apache.spark.",
-        b"\"DBCEvent",
-        b"\"com.databricks.",
-    ];
     let Some(value) = after_key.trim_ascii_start().strip_prefix(b":") else {
         return false;
     };
-    let value = value.trim_ascii_start();
-    PREFIXES.iter().any(|prefix| value.starts_with(prefix))
+    let Some(name) = value.trim_ascii_start().strip_prefix(b"\"") else {
+        return false;
+    };
+    EVENT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
